@@ -1,0 +1,62 @@
+"""Exact correlation of an image strip with a bank of point-symmetric filters, by matrix products.
+
+Down the strip we change to cosines and sines, where a filter acts on each frequency alone. Across
+it we apply the filter's taps directly. Both are dense products, which run near the hardware's peak,
+unlike XLA's FFT or convolution on a CPU. Two symmetries each halve one of them:
+
+- A filter has f(r, c) = f(-r, -c), so taps c and -c share a weight.
+- Rows at equal distances from the strip's middle share their cosine part and have opposite sine
+  parts. So results come *folded*: half 0 runs down from the middle and half 1 runs up from it.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Shaped
+
+
+def fold(strip: Shaped[Array, "row ..."], margin: int) -> Shaped[Array, "2 half_row ..."]:
+    """Both halves of a strip, each running outward from `margin` rows before the middle."""
+    start = strip.shape[0] // 2 - margin
+    return jnp.stack([strip[start:], strip[::-1][start:]])
+
+
+def correlate(
+    strip: Float[Array, "padded_row padded_col"], filters: Float[np.ndarray, "filter size size"]
+) -> tuple[Float[Array, "half_row filter col"], Float[Array, "half_row filter col"]]:
+    """The cosine and sine parts of every filter's response: half 0 is their sum, 1 the difference.
+
+    The strip has an even number of rows and carries a margin of `size // 2` on all sides.
+    """
+    margin = filters.shape[-1] // 2
+    rows, cols = strip.shape[0], strip.shape[1] - 2 * margin
+    # Half-integer frequencies give as many sines as cosines, with no special case at zero.
+    frequency = 2 * np.pi * (np.arange(rows // 2) + 0.5) / rows
+    phase = np.outer(frequency, np.arange(rows) - (rows - 1) / 2)
+    waves = np.stack([np.cos(phase), np.sin(phase)])
+    turn = np.exp(1j * np.outer(frequency, np.arange(-margin, margin + 1)))
+    response = np.einsum("kr,frc->kfc", turn, filters[..., margin:])
+    weights = np.concatenate([response.real, response.imag[..., 1:]], axis=-1)
+
+    cosine, sine = _product("wkr,rc->wkc", waves, strip)
+
+    def part(
+        own: Float[Array, "frequency padded_col"],
+        other: Float[Array, "frequency padded_col"],
+        wave: Float[np.ndarray, "frequency padded_row"],
+    ) -> Float[Array, "half_row filter col"]:
+        def tap(spectrum: Float[Array, "frequency padded_col"], c: int) -> Array:
+            return spectrum[:, margin + c : margin + c + cols]
+
+        even = [tap(own, c) + tap(own, -c) for c in range(1, margin + 1)]
+        odd = [tap(other, c) - tap(other, -c) for c in range(1, margin + 1)]
+        filtered = _product("kft,ktc->kfc", weights, jnp.stack([tap(own, 0), *even, *odd], axis=1))
+        inverse = wave.T[rows // 2 : rows - margin] * 2 / rows
+        return _product("rk,kfc->rfc", inverse, filtered)
+
+    return part(cosine, sine, waves[0]), part(sine, -cosine, waves[1])
+
+
+def _product(spec: str, constant: np.ndarray, values: Array) -> Array:
+    # Accelerators default to a reduced precision that faint detail does not survive.
+    return jnp.einsum(spec, constant.astype(values.dtype), values, precision=lax.Precision.HIGHEST)

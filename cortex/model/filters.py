@@ -1,0 +1,31 @@
+"""The S1 receptive fields. Orientations 0 to 3 prefer a horizontal, `/`, vertical and `\\` bar."""
+
+import math
+
+import numpy as np
+from jaxtyping import Float
+from scipy.ndimage import map_coordinates
+
+
+def gaussian_derivatives(size: int) -> Float[np.ndarray, "4 size size"]:
+    """Second derivatives of a Gaussian (Riesenhuber & Poggio 1999), with zero mean and unit norm.
+
+    The published program turns one sampled filter by 45 degrees four times over, blurring it a
+    little each time. Turning it analytically would move C2 by up to 0.025.
+    """
+    half = math.ceil(size * math.sqrt(2)) // 2
+    r, c = np.mgrid[-half : half + 1, -half : half + 1]
+    sigma = size / 4
+    grid = (r**2 / sigma**2 - 1) * np.exp(-(r**2 + c**2) / (2 * sigma**2))
+    source = np.stack([r + c, c - r]) / math.sqrt(2) + half
+    centre = slice(half - size // 2, half + size // 2 + 1)
+    turns = []
+    for _ in range(4):
+        grid = map_coordinates(grid, source, order=1, mode="grid-constant")
+        turns.append(grid[centre, centre])
+    return _standardise(np.roll(turns, 1, axis=0))
+
+
+def _standardise(filters: Float[np.ndarray, "4 size size"]) -> Float[np.ndarray, "4 size size"]:
+    filters = filters - filters.mean(axis=(1, 2), keepdims=True)
+    return filters / np.linalg.norm(filters, axis=(1, 2), keepdims=True)

@@ -1,0 +1,119 @@
+"""The hierarchy S1 -> C1 -> S2 -> C2, shared by every variant of the model."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float, Int, Shaped
+
+from cortex.model.c1 import Band
+from cortex.model.s1 import S1
+from cortex.model.s2 import S2
+
+MAX_PIXELS = 4096 * 4096
+
+
+class Layers(NamedTuple):
+    """Every layer's response to one image. `s1`, `c1` and `s2` hold one array per scale band."""
+
+    s1: tuple[Float[Array, "size 4 row col"], ...]
+    c1: tuple[Float[Array, "4 cell_row cell_col"], ...]
+    s2: tuple[Float[Array, "unit position_row position_col"], ...]
+    c2: Float[Array, " unit"]
+
+
+class HMAX(eqx.Module):
+    """Maps one grey image to its C2 vector. Works under `jit`, `vmap` and `grad`.
+
+    >>> from cortex.model import hmax1999
+    >>> hmax1999()(jnp.ones((64, 96))).shape
+    (256,)
+    """
+
+    s1: S1
+    bands: tuple[Band, ...] = eqx.field(static=True)
+    s2: S2
+
+    def __call__(
+        self, image: Shaped[ArrayLike, "row col"], extent: Int[ArrayLike, "2"] | None = None
+    ) -> Float[Array, " unit"]:
+        """The C2 vector: each S2 feature's best match over all positions and bands.
+
+        For an image padded with zeros below and to the right, `extent` gives its true height and
+        width. One compiled program then serves many shapes.
+        """
+        return _c2(self, *self._prepare(image, extent))
+
+    def c1(
+        self, image: Shaped[ArrayLike, "row col"]
+    ) -> tuple[Float[Array, "4 cell_row cell_col"], ...]:
+        """The C1 maps alone, one per band."""
+        return _c1(self, *self._prepare(image, None))
+
+    def layers(self, image: Shaped[ArrayLike, "row col"]) -> Layers:
+        """Every layer. Under `jit`, those that go unused are not computed."""
+        return _layers(self, *self._prepare(image, None))
+
+    @property
+    def min_side(self) -> int:
+        """The shortest side on which the largest filter has a unit under both border rules."""
+        return max(self.s1.sizes) + 1
+
+    def check_shape(self, shape: tuple[int, ...]) -> None:
+        """Raise a `ValueError` unless the model takes an image of this shape."""
+        if len(shape) != 2:
+            raise ValueError(
+                f"An image must be grey, with shape (height, width), not {shape}. Remove a colour "
+                "axis with skimage.color.rgb2gray; for several images use encode or jax.vmap."
+            )
+        if min(shape) < self.min_side:
+            raise ValueError(
+                f"An image of {shape[0]} x {shape[1]} pixels is too small: the minimum size is "
+                f"{self.min_side} x {self.min_side}. Enlarge or pad it."
+            )
+        if shape[0] * shape[1] > MAX_PIXELS:
+            raise ValueError(
+                f"An image of {shape[0]} x {shape[1]} pixels is too large: the limit is "
+                f"{MAX_PIXELS:,} pixels. Shrink it."
+            )
+
+    def _prepare(
+        self, image: Shaped[ArrayLike, "row col"], extent: Int[ArrayLike, "2"] | None
+    ) -> tuple[Float[Array, "row col"], Int[Array, "2"]]:
+        image = jnp.asarray(image)
+        self.check_shape(image.shape)
+        dtype = jnp.promote_types(image.dtype, jnp.float32)
+        return image.astype(dtype), jnp.asarray(image.shape if extent is None else extent)
+
+
+@jax.jit
+def _c1(
+    model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
+) -> tuple[Float[Array, "4 cell_row cell_col"], ...]:
+    strongest = model.s1(image, extent, [band.sizes for band in model.bands])
+    return tuple(band(s1) for band, s1 in zip(model.bands, strongest, strict=True))
+
+
+@jax.jit
+def _c2(
+    model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
+) -> Float[Array, " unit"]:
+    # The best match is the nearest one, so the tuning curve is applied once, after the search.
+    nearest = [
+        model.s2.nearest(c1, -(-extent // band.step))
+        for band, c1 in zip(model.bands, _c1(model, image, extent), strict=True)
+    ]
+    return model.s2.response(reduce(jnp.minimum, nearest))
+
+
+@jax.jit
+def _layers(model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]) -> Layers:
+    sizes = model.s1.sizes
+    maps = dict(zip(sizes, model.s1(image, extent, [[size] for size in sizes]), strict=True))
+    s1 = tuple(jnp.stack([maps[n] for n in band.sizes]).swapaxes(1, 2) for band in model.bands)
+    c1 = _c1(model, image, extent)
+    distances = [model.s2.squared_distances(band, jnp.array(band.shape[1:])) for band in c1]
+    s2 = tuple(model.s2.response(band.T).T for band in distances)
+    return Layers(s1, c1, s2, _c2(model, image, extent))

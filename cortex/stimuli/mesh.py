@@ -1,0 +1,41 @@
+"""A triangle mesh and the material that colours it."""
+
+from collections.abc import Callable
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float, Int
+
+
+class Matte(eqx.Module):
+    """The plainest material: the first surface channel is the albedo, and nothing shines."""
+
+    def __call__(self, albedo: Float[Array, " sample"]) -> tuple[Array, float]:
+        return albedo, 0.0
+
+
+class Mesh(eqx.Module):
+    """Triangles in the frame's coordinates, shaded smoothly across shared vertices.
+
+    `surface` holds any per-vertex channels. The renderer interpolates them and calls
+    `material(*channels)`, a pytree that returns the albedo and the gloss of each sample, so painted
+    detail stays sharp at any image size. By default the mesh is a matte light grey.
+
+    `closed` promises that triangles run anticlockwise seen from outside and that their backs never
+    show, which halves the work.
+    """
+
+    vertices: Float[Array, "vertex 3"]
+    triangles: Int[Array, "triangle 3"]
+    surface: tuple[Float[ArrayLike, "#vertex"], ...] = (0.7,)
+    material: Callable[..., tuple[ArrayLike, ArrayLike]] = Matte()
+    closed: bool = eqx.field(static=True, default=False)
+
+
+def vertex_normals(
+    vertices: Float[Array, "vertex 3"], triangles: Int[Array, "triangle 3"]
+) -> Float[Array, "vertex 3"]:
+    """Unit normals: the area-weighted mean over the triangles that share each vertex."""
+    a, b, c = (vertices[corner] for corner in triangles.T)
+    summed = jnp.zeros_like(vertices).at[triangles].add(jnp.cross(b - a, c - a)[:, None])
+    return summed / jnp.sqrt(jnp.sum(summed**2, axis=-1, keepdims=True) + 1e-30)

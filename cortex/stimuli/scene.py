@@ -1,0 +1,45 @@
+"""How an object is posed and lit."""
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float
+
+
+class Scene(eqx.Module):
+    """Pose, lamp and background. Angles are in degrees; the frame spans -1 to 1.
+
+    The camera is orthographic: x runs right, y up and z toward the viewer. A positive yaw turns the
+    object's front to the viewer's right, a positive pitch tips it down, and a positive roll turns
+    the picture anticlockwise; they act in that order. The lamp is distant and fixed to the camera:
+    azimuth is to the right and elevation upward. Settings broadcast like arrays.
+    """
+
+    yaw: ArrayLike = 0.0
+    pitch: ArrayLike = 0.0
+    roll: ArrayLike = 0.0
+    x: ArrayLike = 0.0
+    y: ArrayLike = 0.0
+    scale: ArrayLike = 1.0
+    lamp_azimuth: ArrayLike = 0.0
+    lamp_elevation: ArrayLike = 25.0
+    ambient: ArrayLike = 0.15
+    background: ArrayLike = 0.0
+
+    def place(self, points: Float[Array, "point 3"]) -> Float[Array, "point 3"]:
+        """From the object's coordinates to the camera's."""
+        x, y, z = points.T
+        z, x = _turn(z, x, self.yaw)
+        y, z = _turn(y, z, self.pitch)
+        x, y = _turn(x, y, self.roll)
+        return jnp.stack([x * self.scale + self.x, y * self.scale + self.y, z * self.scale], -1)
+
+    def from_lamp(self, x: Array, y: Array, z: Array) -> tuple[Array, Array, Array]:
+        """From the camera's coordinates to the lamp's, where z points toward the lamp."""
+        x, z = _turn(x, z, self.lamp_azimuth)
+        y, z = _turn(y, z, self.lamp_elevation)
+        return x, y, z
+
+
+def _turn(a: Array, b: Array, degrees: ArrayLike) -> tuple[Array, Array]:
+    cos, sin = jnp.cos(jnp.radians(degrees)), jnp.sin(jnp.radians(degrees))
+    return a * cos - b * sin, a * sin + b * cos
