@@ -12,7 +12,7 @@ Samples = Float[Array, "*sample"]
 Coat = tuple[ArrayLike, ArrayLike]  # albedo and gloss
 
 # Tyres and glass are lighter than real ones, so that they stand out from a black background.
-GLASS: Coat = (0.075, 0.7)
+GLASS: Coat = (0.075, 0.15)  # more gloss would white out a flat windscreen that faces the lamp
 RUBBER: Coat = (0.07, 0.04)
 PLASTIC: Coat = (0.11, 0.1)
 RECESS: Coat = (0.02, 0.0)

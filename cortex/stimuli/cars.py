@@ -103,9 +103,9 @@ def _plan(
     side: Float[Array, "*#ring point"],
     front: ArrayLike,
     rear: ArrayLike,
-    rounding: tuple[float, float],
+    rounding: tuple[ArrayLike, ArrayLike],
 ) -> tuple[Float[np.ndarray, " station"], Float[Array, "*ring station"]]:
-    """Half an outline from nose to tail: shares of the half width, and distances behind the nose."""
+    """Half an outline, nose to tail: shares of the half width and distances behind the nose."""
     across = np.r_[END_ACROSS, np.ones(side.shape[-1]), END_ACROSS[::-1]]
     ends = front + rounding[0] * END_BACK, rear - rounding[1] * END_BACK[::-1]
     return across, jnp.concatenate([ends[0], side, ends[1]], axis=-1)
@@ -158,10 +158,10 @@ def _cabin(car: Car[Array]) -> Mesh:
     narrowing = np.array([1, 1, 1, 1, 1, 0.975, 0.9, 0.6, 0.2])[:, None]
     skirt = np.arange(len(level))[:, None] == 0
     lean = 0.75 * level + 0.25 * level**2
-    inset = 0.6 * np.minimum(1 - narrowing, 0.15)
+    inset = np.array([0, 0, 0, 0, 0, 0.015, 0.06, 0.16, 0.25])[:, None]
     front = car.cabin_front + (car.roof_front - car.cabin_front) * lean + inset
     rear = car.cabin_rear + (car.roof_rear - car.cabin_rear) * lean - inset
-    rounding = (0.3, 0.2)
+    rounding = (0.3 * narrowing, 0.2 * narrowing)
     side = front + rounding[0] + (rear - front - sum(rounding)) * np.linspace(0, 1, 7)[1:-1]
     share, back = _plan(side, front, rear, rounding)
     half_width = car.width / 2 - 0.085 - 0.17 * lean

@@ -127,6 +127,7 @@ def join(*solids: Mesh) -> Mesh:
 
 
 def fitted(points: Float[Array, "point 3"], reach: float = REACH) -> Float[Array, "point 3"]:
-    """Centred, and scaled until the farthest is at `reach`: within the frame in any pose."""
+    """Centred, and scaled to fill an upright cylinder: within `reach` at any yaw."""
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
-    return points * reach / jnp.sqrt(jnp.sum(points**2, axis=-1).max())
+    x, y, z = points.T
+    return points * reach / jnp.maximum(jnp.hypot(x, z), jnp.abs(y)).max()
