@@ -14,6 +14,7 @@ import zipfile
 from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, Int
 from PIL import Image
@@ -30,8 +31,8 @@ Points = Float[np.ndarray, "vertex 3"]
 Triangles = Int[np.ndarray, "triangle 3"]
 
 OUTPUT = Path(__file__).parents[1] / "cortex/stimuli/assets/head.npz"
-CROWN, CHIN = 0.85, -0.73  # in the frame, leaving room for hair and neck
-NECK_NORMAL, NECK_LEVEL = np.array([0.0, 1.0, 0.25]), 6.16
+CROWN, CHIN = 0.865, -0.715  # in the frame, leaving room for hair and neck
+NECK_NORMAL, NECK_LEVEL = np.array([0.0, 1.0, 0.25]), 6.19
 SHORTEST_SPLIT, FLAT_ENOUGH = 0.05, 0.004
 STEP = 2.0**-14  # positions are stored as whole multiples of this
 
@@ -153,6 +154,10 @@ def edges(triangles: Triangles) -> Int[np.ndarray, "edge 2"]:
     return np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=-1).reshape(-1, 2)
 
 
+def normals_of(points: Points, triangles: Triangles) -> Points:
+    return np.asarray(vertex_normals(jnp.asarray(points), jnp.asarray(triangles)))
+
+
 def all_shapes(source: MakeHuman, skin: Triangles) -> tuple[Shapes, list[str]]:
     """The base, the prototypes at its size and place, and the base moved along each feature."""
     base = source.points
@@ -196,14 +201,27 @@ def cut_neck(shapes: Shapes, triangles: Triangles) -> tuple[Shapes, Triangles]:
         above = around[height[around].argmax()]
         share = height[vertex] / (height[vertex] - height[above])
         shapes[vertex] += share * (shapes[above] - shapes[vertex])
+    # Smooth each shape's departure from the base near the cut, or an old neck's folds hang through.
+    start, end = edges(triangles).T
+    links = coo_array((np.ones(len(start)), (start, end)), shape=(len(shapes),) * 2).tocsr()
+    links += links.T
+    near = np.flatnonzero((links.sum(axis=1) > 0) & (height < 0.3))
+    rate = 0.5 * np.clip(1 - height[near, None] / 0.3, 0, 1)
+    shift = (shapes - shapes[:, :1]).reshape(len(shapes), -1)
+    for _ in range(12):
+        shift[near] += rate * (links[near] @ shift / links[near].sum(axis=1)[:, None] - shift[near])
+    shapes = shapes[:, :1] + shift.reshape(shapes.shape)
+    # Level the rim in every shape, and let the skin above it follow.
     level = shapes[rim] @ NECK_NORMAL
-    shapes[rim, :, 1] -= level - level.mean(axis=0)
+    distance, nearest = KDTree(shapes[rim, 0]).query(shapes[:, 0])
+    follows = np.clip(1 - distance / 0.5, 0, 1)[:, None]
+    shapes[..., 1] -= follows * (level - level.mean(axis=0))[nearest]
     return shapes, triangles
 
 
 def split_long_edges(shapes: Shapes, triangles: Triangles) -> tuple[Shapes, Triangles]:
     """Halve long edges where the surface curves, or the skull and ears are outlined as polygons."""
-    normals = np.stack([vertex_normals(s, triangles) for s in shapes.swapaxes(0, 1)], axis=1)
+    normals = np.stack([normals_of(s, triangles) for s in shapes.swapaxes(0, 1)], axis=1)
     pairs, uses = np.unique(np.sort(edges(triangles)), axis=0, return_counts=True)
     length = np.linalg.norm(shapes[pairs[:, 0], 0] - shapes[pairs[:, 1], 0], axis=-1)
     order = np.argsort(-length, kind="stable")
@@ -265,7 +283,7 @@ def lash_line(source: MakeHuman, points: Points) -> Float[np.ndarray, " vertex"]
 def openness(points: Points, triangles: Triangles, size: int = 512) -> Float[np.ndarray, " vertex"]:
     """Ambient occlusion: the cosine-weighted share of all directions from which a vertex shows."""
     draw = jax.jit(rasterise, static_argnums=(2, 3))
-    normals = np.asarray(vertex_normals(points, triangles))
+    normals = normals_of(points, triangles)
     lifted = points + 0.006 * normals
     seen, total = np.zeros((2, len(points)))
     for turn in Rotation.random(600, np.random.default_rng(0)).as_matrix():
@@ -306,6 +324,10 @@ def build(source: MakeHuman) -> dict[str, np.ndarray]:
     twin = np.arange(len(base)) + np.where(midline, 0, len(base))
     whole = np.concatenate([triangles, twin[triangles[:, ::-1]]])
     light = openness(np.concatenate([mean, mean * [-1, 1, 1]]), whole)
+    light = (light[: len(base)] + light[twin]) / 2
+    # The mesh pinches at the corner of the mouth, where its normals would catch the lamp.
+    corner = base[np.argmax(np.where(lips > 0.5, base[:, 0], 0))]
+    light *= 1 - 0.5 * np.exp(-np.sum((base - corner) ** 2, axis=-1) / 0.04**2)
     between_eyes = source.points[source.group("joint-l-eye")].mean(axis=0) * [0, 1, 1]
     return {
         "triangles": triangles.astype(np.int16),
@@ -315,7 +337,7 @@ def build(source: MakeHuman) -> dict[str, np.ndarray]:
         "features": (features / STEP).round().astype(np.int16),
         "feature_names": np.array(names),
         "map": (100 * (base - between_eyes)).astype(np.float32),
-        "openness": ((light[: len(base)] + light[twin]) / 2).astype(np.float16),
+        "openness": light.astype(np.float16),
         "lips": lips.astype(np.float16),
         "ears": ears.astype(np.float16),
         "lashes": np.where(is_eye, 0, lash_line(source, base)).astype(np.float16),

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
-from cortex.stimuli.hair import Style
+from cortex.stimuli.hair import Style, add_hair
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.objects import ObjectClass
 from cortex.stimuli.skin import (
@@ -70,9 +70,9 @@ class Identity(NamedTuple):
 class Faces(ObjectClass):
     """Men's and women's heads, exactly left-right symmetric in shape.
 
-    A cue that is off no longer differs between identities: all have one tone of skin, lips and iris,
-    flawless skin, one pair of brows, or no hair. With all four off they differ in shape alone.
-    The switches change neither the identity vector nor what `sample` draws.
+    A cue that is off no longer differs between identities: all have one tone of skin, lips and
+    iris, flawless skin, one pair of brows, or no hair. With all four off they differ in shape
+    alone. The switches change neither the identity vector nor what `sample` draws.
     """
 
     skin_tone: bool = True
@@ -85,15 +85,16 @@ class Faces(ObjectClass):
         male = np.abs(rng.integers(2, size=n) - rng.uniform(0, 0.15, n))
         age = rng.beta(0.9, 2.2, n)
         prototypes = np.einsum("na,sn,on->naso", ancestry, [1 - male, male], [1 - age, age])
+        pigment = ancestry @ PIGMENT
         features = rng.normal(size=(n, len(_head().features)))
         return Identity(
             prototypes=prototypes.reshape(n, len(_head().prototypes)),
             features=FEATURE_SD * features.clip(-FEATURE_LIMIT, FEATURE_LIMIT),
             blotches=rng.normal(size=(n, BLOTCHES)),
-            tone=Tone.sample(rng, ancestry @ PIGMENT),
+            tone=Tone.sample(rng, pigment),
             texture=Texture.sample(rng, male, age),
             brows=Brows.sample(rng, male),
-            hair=Style.sample(rng, male, age),
+            hair=Style.sample(rng, male, age, pigment),
         ).pack()
 
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
@@ -110,7 +111,11 @@ class Faces(ObjectClass):
             brows=person.brows if self.brows else Brows(),
         )
         surface = (*head.chart.T, shade, head.margin, head.part)
-        return Mesh(vertices, jnp.asarray(head.triangles), surface, skin, closed=True)
+        bald = Mesh(vertices, jnp.asarray(head.triangles), surface, skin, closed=True)
+        if not self.hair:
+            return bald
+        rest = head.prototypes.mean(axis=0).reshape(-1, 3)[head.source] * head.mirror
+        return add_hair(bald, person.hair, rest, head.ears)
 
 
 class _Head(NamedTuple):
@@ -125,7 +130,7 @@ class _Head(NamedTuple):
     shade: Float[np.ndarray, " vertex"]
     margin: Float[np.ndarray, " vertex"]
     part: Float[np.ndarray, " vertex"]
-    ears: Float[np.ndarray, " vertex"]
+    ears: Bool[np.ndarray, " vertex"]
 
 
 @functools.cache
@@ -156,5 +161,5 @@ def _head() -> _Head:
         shade=0.12 + 0.88 * whole("openness"),
         margin=whole("lips") - whole("lashes"),
         part=whole("eyeball") * EYEBALL,
-        ears=whole("ears"),
+        ears=whole("ears") > 0.3,
     )

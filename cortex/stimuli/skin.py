@@ -1,7 +1,7 @@
 """What is painted on a head: skin, lips, brows and eyes.
 
 Paint is laid out on a map that is the same for every head: x, y and z in millimetres on MakeHuman's
-neutral head, from the point midway between the centres of the eyeballs. It stretches with the shape.
+neutral head, from midway between the centres of the eyeballs. It stretches with the shape.
 """
 
 from typing import Any, NamedTuple, Self
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, ArrayLike, Float
 
 Samples = Float[Array, "*sample"]
@@ -58,7 +59,7 @@ class Texture(NamedTuple):
         a, b, c = direction / np.linalg.norm(direction, axis=0)
         return cls(
             mottling=rng.uniform(0.04, 0.08, n) + 0.04 * age,
-            freckles=0.6 * rng.beta(0.6, 1.1, n),
+            freckles=0.5 * rng.beta(0.5, 1.2, n),
             moles=rng.uniform(0.3, 0.85, n),
             stubble=0.7 * male**3 * rng.beta(1.1, 1.3, n),
             eye_rings=rng.uniform(0, 0.25, n) + 0.1 * age,
@@ -177,8 +178,9 @@ def _spots(
         for offset, jitter in ((x - i, a), (y - j, b), (z - k, c))
     )
     match = a * texture.spots_a + b * texture.spots_b + c * texture.spots_c
+    match *= lax.rsqrt(a**2 + b**2 + c**2)
     return (
-        ramp(match, rarity, rarity + 0.12)
+        ramp(match, rarity, rarity + 0.08)
         * (0.4 + 0.6 * size)
         * ramp(distance * (spacing / radius) ** 2, 1.0, 0.1)
     )
@@ -190,8 +192,8 @@ def _markings(texture: Texture, x: Samples, y: Samples, z: Samples, lips: Sample
     sunned = 0.2 + 0.8 * ramp(x**2 + 3 * (y + 20) ** 2, 75.0**2, 25.0**2) * ramp(z, -40.0, -10.0)
     # A lattice square to the face would show as rows.
     askew = ((2 * x - y + 2 * z) / 3, (2 * x + 2 * y - z) / 3, (2 * y + 2 * z - x) / 3)
-    freckles = texture.freckles * sunned * _spots(texture, askew, 3.8, 1.6, rarity=-0.2)
-    moles = texture.moles * _spots(texture, askew, 11.0, 2.2, rarity=0.42)
+    freckles = texture.freckles * sunned * _spots(texture, askew, 3.8, 1.6, rarity=-0.3)
+    moles = texture.moles * _spots(texture, askew, 11.0, 2.2, rarity=0.82)
 
     cheek_line = -48 - 14 * ramp(side, 12.0, 34.0) + 44 * ramp(side, 38.0, 80.0)
     beard = ramp(y - cheek_line, 5.0, -8.0) * ramp(z + 0.25 * y, -88.0, -62.0)
@@ -222,9 +224,9 @@ def _brow(brows: Brows, x: Samples, y: Samples, z: Samples) -> Samples:
 
 def _eye(iris: ArrayLike, x: Samples, y: Samples) -> tuple[Samples, Samples]:
     """The eyeball's albedo and a catchlight, painted because the renderer's highlight is broad."""
-    across, up = x - jnp.sign(x) * (EYE_X + 0.6), y - 0.6
+    across, up = x - jnp.sign(x) * (EYE_X + 0.6), y + 0.2
     radius = jnp.sqrt(across**2 + up**2 + 1e-6)
     fibres = 0.75 + 0.5 * noise(7 * across / radius + 20 * (up > 0))
     albedo = 0.004 + iris * fibres * ramp(radius, 1.8, 2.4) * (1 - 0.7 * ramp(radius, 4.6, 5.8))
     albedo += ramp(radius, 5.6, 6.3) * (0.62 - 0.22 * ramp(radius, 8.0, 14.0) - albedo)
-    return albedo, 0.8 * ramp(across**2 + (up - 1.7) ** 2, 1.0, 0.2)
+    return albedo, 0.8 * ramp(across**2 + (up - 1.6) ** 2, 1.0, 0.2)
