@@ -4,13 +4,16 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from itertools import groupby, islice
-from typing import Any
+from itertools import chain, groupby, islice
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 from jaxtyping import Array, PyTree
 from joblib import cpu_count
+
+In = TypeVar("In")
+Out = TypeVar("Out")
 
 # A CPU works through a batch one item at a time, inside its cache; the batch only spreads the cost
 # of a call. An accelerator takes the whole batch at once and needs a large one to be busy.
@@ -25,11 +28,11 @@ def batch_size(pixels: int) -> int:
 
 
 def stream(
-    function: Callable[[PyTree, PyTree], Array],
+    function: Callable[[PyTree, PyTree], PyTree[Array]],
     shared: PyTree,
     items: Iterable[PyTree[np.ndarray]],
     pixels: Callable[[Any], int],
-) -> Iterator[np.ndarray]:
+) -> Iterator[PyTree[np.ndarray]]:
     """Yield `function(shared, item)` for each item in order, reading only a few batches ahead.
 
     `pixels(item)` sets the batch size. Batches of one item shape are all filled to the same size,
@@ -40,21 +43,31 @@ def stream(
     workers = 2 * (cpu_count() if devices[0].platform == "cpu" else len(devices))
     copies = [jax.device_put(shared, device) for device in devices]
 
-    def run(turn: int, batch: list[PyTree[np.ndarray]], size: int) -> np.ndarray:
+    def run(turn: int, batch: list[PyTree[np.ndarray]], size: int) -> list[PyTree[np.ndarray]]:
         filled = batch + batch[-1:] * (size - len(batch))
         stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *filled)
         turn %= len(devices)
         result = _apply(function, copies[turn], jax.device_put(stacked, devices[turn]))
-        return np.asarray(result)[: len(batch)]
+        leaves, structure = jax.tree.flatten(jax.device_get(result))
+        return [structure.unflatten(row) for row in islice(zip(*leaves, strict=True), len(batch))]
 
-    pending: deque[Future[np.ndarray]] = deque()
+    batches = enumerate(_batches(items, pixels))
+    return chain.from_iterable(read_ahead(lambda job: run(job[0], *job[1]), batches, workers))
+
+
+def read_ahead(
+    function: Callable[[In], Out], items: Iterable[In], workers: int | None = None
+) -> Iterator[Out]:
+    """`map` on threads, one per core by default. It keeps order and holds only a few items."""
+    workers = workers or cpu_count()
+    pending: deque[Future[Out]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        for turn, (batch, size) in enumerate(_batches(items, pixels)):
-            pending.append(pool.submit(run, turn, batch, size))
+        for item in items:
+            pending.append(pool.submit(function, item))
             if len(pending) > 2 * workers:
-                yield from pending.popleft().result()
+                yield pending.popleft().result()
         while pending:
-            yield from pending.popleft().result()
+            yield pending.popleft().result()
 
 
 def _batches(
@@ -70,7 +83,9 @@ def _batches(
 
 
 @partial(jax.jit, static_argnums=0)
-def _apply(function: Callable[[PyTree, PyTree], Array], shared: PyTree, batch: PyTree) -> Array:
+def _apply(
+    function: Callable[[PyTree, PyTree], PyTree[Array]], shared: PyTree, batch: PyTree
+) -> PyTree[Array]:
     if jax.default_backend() == "cpu":
         return jax.lax.map(partial(function, shared), batch)
     return jax.vmap(partial(function, shared))(batch)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,10 @@ class Band:
     def step(self) -> int:
         """Pixels between neighbouring cells, whose windows overlap by half."""
         return math.ceil(self.pool / 2)
+
+    def cells(self, extent: Int[Array, "2"]) -> Int[Array, "2"]:
+        """How many rows and columns of cells an image of this height and width has."""
+        return -(-extent // self.step)
 
     def __call__(self, s1: Float[Array, "row 4 col"]) -> Float[Array, "4 cell_row cell_col"]:
         """Pool over position, given S1's max over this band's sizes. Windows stop at the edge."""

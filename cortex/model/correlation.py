@@ -21,6 +21,16 @@ def fold(strip: Shaped[Array, "row ..."], margin: int) -> Shaped[Array, "2 half_
     return jnp.stack([strip[start:], strip[::-1][start:]])
 
 
+def fourier_basis(
+    rows: int,
+) -> tuple[Float[np.ndarray, " frequency"], Float[np.ndarray, "2 frequency row"]]:
+    """Frequencies in radians, and their cosines and sines about the middle of an even row count."""
+    # Half-integer frequencies give as many sines as cosines, with no special case at zero.
+    frequency = 2 * np.pi * (np.arange(rows // 2) + 0.5) / rows
+    phase = np.outer(frequency, np.arange(rows) - (rows - 1) / 2)
+    return frequency, np.stack([np.cos(phase), np.sin(phase)])
+
+
 def correlate(
     strip: Float[Array, "padded_row padded_col"], filters: Float[np.ndarray, "filter size size"]
 ) -> tuple[Float[Array, "half_row filter col"], Float[Array, "half_row filter col"]]:
@@ -30,15 +40,12 @@ def correlate(
     """
     margin = filters.shape[-1] // 2
     rows, cols = strip.shape[0], strip.shape[1] - 2 * margin
-    # Half-integer frequencies give as many sines as cosines, with no special case at zero.
-    frequency = 2 * np.pi * (np.arange(rows // 2) + 0.5) / rows
-    phase = np.outer(frequency, np.arange(rows) - (rows - 1) / 2)
-    waves = np.stack([np.cos(phase), np.sin(phase)])
+    frequency, waves = fourier_basis(rows)
     turn = np.exp(1j * np.outer(frequency, np.arange(-margin, margin + 1)))
     response = np.einsum("kr,frc->kfc", turn, filters[..., margin:])
     weights = np.concatenate([response.real, response.imag[..., 1:]], axis=-1)
 
-    cosine, sine = _product("wkr,rc->wkc", waves, strip)
+    cosine, sine = product("wkr,rc->wkc", waves, strip)
 
     def part(
         own: Float[Array, "frequency padded_col"],
@@ -50,13 +57,13 @@ def correlate(
 
         even = [tap(own, c) + tap(own, -c) for c in range(1, margin + 1)]
         odd = [tap(other, c) - tap(other, -c) for c in range(1, margin + 1)]
-        filtered = _product("kft,ktc->kfc", weights, jnp.stack([tap(own, 0), *even, *odd], axis=1))
+        filtered = product("kft,ktc->kfc", weights, jnp.stack([tap(own, 0), *even, *odd], axis=1))
         inverse = wave.T[rows // 2 : rows - margin] * 2 / rows
-        return _product("rk,kfc->rfc", inverse, filtered)
+        return product("rk,kfc->rfc", inverse, filtered)
 
     return part(cosine, sine, waves[0]), part(sine, -cosine, waves[1])
 
 
-def _product(spec: str, constant: np.ndarray, values: Array) -> Array:
-    # Accelerators default to a reduced precision that faint detail does not survive.
-    return jnp.einsum(spec, constant.astype(values.dtype), values, precision=lax.Precision.HIGHEST)
+def product(spec: str, weights: np.ndarray | Array, values: Array) -> Array:
+    """`einsum` in the full precision of `values`, which accelerators do not give by default."""
+    return jnp.einsum(spec, weights.astype(values.dtype), values, precision=lax.Precision.HIGHEST)

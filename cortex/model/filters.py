@@ -26,6 +26,17 @@ def gaussian_derivatives(size: int) -> Float[np.ndarray, "4 size size"]:
     return _standardise(np.roll(turns, 1, axis=0))
 
 
+def gabors(size: int) -> Float[np.ndarray, "4 size size"]:
+    """Gabor filters in a circular aperture (Serre et al. 2007), with zero mean and unit norm."""
+    r, c = np.mgrid[:size, :size] - size // 2
+    wavelength = 2 * size / (4 - 0.025 * (size - 7))
+    sigma, aspect = 0.8 * wavelength, 0.3
+    angle = np.radians([90, -45, 0, 45])[:, None, None]
+    u, v = c * np.cos(angle) - r * np.sin(angle), c * np.sin(angle) + r * np.cos(angle)
+    envelope = np.exp(-(u**2 + (aspect * v) ** 2) / (2 * sigma**2)) * (np.hypot(r, c) <= size / 2)
+    return _standardise(envelope * np.cos(2 * np.pi * u / wavelength))
+
+
 def _standardise(filters: Float[np.ndarray, "4 size size"]) -> Float[np.ndarray, "4 size size"]:
     filters = filters - filters.mean(axis=(1, 2), keepdims=True)
     return filters / np.linalg.norm(filters, axis=(1, 2), keepdims=True)

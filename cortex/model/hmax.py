@@ -1,6 +1,5 @@
 """The hierarchy S1 -> C1 -> S2 -> C2, shared by every variant of the model."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import equinox as eqx
@@ -47,10 +46,10 @@ class HMAX(eqx.Module):
         return _c2(self, *self._prepare(image, extent))
 
     def c1(
-        self, image: Shaped[ArrayLike, "row col"]
+        self, image: Shaped[ArrayLike, "row col"], extent: Int[ArrayLike, "2"] | None = None
     ) -> tuple[Float[Array, "4 cell_row cell_col"], ...]:
-        """The C1 maps alone, one per band."""
-        return _c1(self, *self._prepare(image, None))
+        """The C1 maps alone, one per band. Cells past `extent` are 0."""
+        return _c1(self, *self._prepare(image, extent))
 
     def layers(self, image: Shaped[ArrayLike, "row col"]) -> Layers:
         """Every layer. Under `jit`, those that go unused are not computed."""
@@ -101,11 +100,8 @@ def _c2(
     model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
 ) -> Float[Array, " unit"]:
     # The best match is the nearest one, so the tuning curve is applied once, after the search.
-    nearest = [
-        model.s2.nearest(c1, -(-extent // band.step))
-        for band, c1 in zip(model.bands, _c1(model, image, extent), strict=True)
-    ]
-    return model.s2.response(reduce(jnp.minimum, nearest))
+    cells = [band.cells(extent) for band in model.bands]
+    return model.s2.response(model.s2.nearest(_c1(model, image, extent), cells))
 
 
 @jax.jit
@@ -114,6 +110,5 @@ def _layers(model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
     maps = dict(zip(sizes, model.s1(image, extent, [[size] for size in sizes]), strict=True))
     s1 = tuple(jnp.stack([maps[n] for n in band.sizes]).swapaxes(1, 2) for band in model.bands)
     c1 = _c1(model, image, extent)
-    distances = [model.s2.squared_distances(band, jnp.array(band.shape[1:])) for band in c1]
-    s2 = tuple(model.s2.response(band.T).T for band in distances)
+    s2 = tuple(model.s2.response(band.T).T for band in model.s2.squared_distances(c1))
     return Layers(s1, c1, s2, _c2(model, image, extent))

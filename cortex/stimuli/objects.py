@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import equinox as eqx
@@ -12,20 +12,21 @@ from jaxtyping import Array, ArrayLike, Float
 from pydantic import Field
 
 from cortex.batching import stream
-from cortex.settings import Settings
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.renderer import render
 from cortex.stimuli.scene import Scene
+from cortex.stimuli.stimulus import Stimulus
+
+SCENE_SETTINGS = tuple(field.name for field in dataclasses.fields(Scene))
 
 
-class ObjectClass(Settings, abc.ABC):
+class ObjectClass(Stimulus):
     """A space of objects in vertex correspondence. An identity is a vector of parameters.
 
     A new class defines `sample` and `mesh`. The fields here are its standard picture; see `Scene`.
     """
 
     size: int = Field(128, ge=32, le=2048)
-    background: float = Field(0.0, ge=0, le=1)
     shadows: bool = True
     scale: float = Field(1.0, gt=0, le=10)
     yaw: float = Field(0.0, ge=-360, le=360)
@@ -43,32 +44,40 @@ class ObjectClass(Settings, abc.ABC):
 
     def scene(self, **changes: Any) -> Scene:
         """The standard scene, with any of its settings replaced by a number or an array."""
-        names = {field.name for field in dataclasses.fields(Scene)}
-        return Scene(**self.model_dump(include=names) | changes)
+        return Scene(**self.model_dump(include=set(SCENE_SETTINGS)) | changes)
 
     def images(
         self, identities: Float[ArrayLike, "*#axes parameter"], scene: Scene | None = None
     ) -> Float[np.ndarray, "*axes size size"]:
         """Render identities, whose leading axes broadcast against the scene's settings."""
-        shape, images = self.stream(identities, scene)
+        shots = self.shots(identities, scene)
         frame = np.dtype((np.float32, (self.size, self.size)))
-        return np.fromiter(images, frame, int(np.prod(shape))).reshape(*shape, *frame.shape)
+        images = np.fromiter(self.draw(shots.reshape(-1, shots.shape[-1])), frame)
+        return images.reshape(*shots.shape[:-1], *frame.shape)
 
-    def stream(
+    def shots(
         self, identities: Float[ArrayLike, "*#axes parameter"], scene: Scene | None = None
-    ) -> tuple[tuple[int, ...], Iterator[Float[np.ndarray, "size size"]]]:
-        """As `images`, but the leading shape and then one image at a time."""
-        identities = np.asarray(identities, np.float32)
-        names = [field.name for field in dataclasses.fields(Scene)]
+    ) -> Float[np.ndarray, "*axes column"]:
+        """One row per image, which decides it: the scene's settings, then the identity."""
         scene = self.scene() if scene is None else scene
-        settings = np.stack(np.broadcast_arrays(*(getattr(scene, name) for name in names)), axis=-1)
-        shape = np.broadcast_shapes(identities.shape[:-1], settings.shape[:-1])
-        rows = [
-            np.broadcast_to(x, (*shape, x.shape[-1]))
-            for x in (identities, settings.astype(np.float32))
-        ]
-        items = ((rows[0][index], rows[1][index]) for index in np.ndindex(shape))
-        return shape, stream(_draw, _Static(self), items, lambda _: self.size**2)
+        settings = np.broadcast_arrays(*(getattr(scene, name) for name in SCENE_SETTINGS))
+        parts = np.stack(settings, axis=-1), np.asarray(identities)
+        shape = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
+        columns = [np.broadcast_to(part, (*shape, part.shape[-1])) for part in parts]
+        return np.concatenate(columns, axis=-1, dtype=np.float32)
+
+    def draw(
+        self, shots: Iterable[Float[np.ndarray, " column"]]
+    ) -> Iterator[Float[np.ndarray, "size size"]]:
+        """Render shots on every core or device, yielding one image at a time."""
+        return stream(_draw, _Static(self), shots, lambda _: self.size**2)
+
+    def examples(self, rng: np.random.Generator, n: int) -> Iterator[Float[np.ndarray, "row col"]]:
+        return self.draw(self.shots(self.sample(rng, n)))
+
+    @property
+    def on_black(self) -> bool:
+        return self.background == 0
 
 
 def morph(
@@ -85,11 +94,9 @@ class _Static(eqx.Module):
     objects: ObjectClass = eqx.field(static=True)
 
 
-def _draw(
-    shared: _Static, item: tuple[Float[Array, " parameter"], Float[Array, " setting"]]
-) -> Float[Array, "size size"]:
-    objects, (identity, settings) = shared.objects, item
+def _draw(shared: _Static, shot: Float[Array, " column"]) -> Float[Array, "size size"]:
+    objects, split = shared.objects, len(SCENE_SETTINGS)
     # An accelerator's default precision would move vertices, and so change the stimuli.
     with jax.default_matmul_precision("highest"):
-        mesh = objects.mesh(identity)
-    return render(mesh, Scene(*settings), objects.size, shadows=objects.shadows)
+        mesh = objects.mesh(shot[split:])
+    return render(mesh, Scene(*shot[:split]), objects.size, shadows=objects.shadows)

@@ -29,7 +29,7 @@ class Visible(NamedTuple):
 def barycentric_planes(
     col: Float[Array, "3 triangle"], row: Float[Array, "3 triangle"]
 ) -> tuple[Float[Array, "6 triangle"], Float[Array, " triangle"]]:
-    """What `barycentric` needs of each triangle, and its signed area (positive facing the viewer)."""
+    """What `barycentric` needs of each triangle, and twice its area: positive if it faces us."""
     (c1, c2), (r1, r2) = col[1:] - col[0], row[1:] - row[0]
     area = c2 * r1 - c1 * r2
     divisor = jnp.where(jnp.abs(area) > 1e-12, area, 1)

@@ -1,0 +1,3 @@
+over: none
+rule: max # or least_squares
+ridge: 0.0 # for least_squares

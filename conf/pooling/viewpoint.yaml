@@ -1,0 +1,3 @@
+over: viewpoint
+rule: max # or least_squares
+ridge: 0.0 # for least_squares

@@ -1,0 +1,113 @@
+"""Squared distances between stored patches and every window of C1, in few operations.
+
+|x - w|^2 = |x|^2 - 2 x.w + |w|^2, and x.w is a correlation. All bands are cut into strips of one
+height and laid side by side. Down a strip we change to cosines and sines, where a patch's k rows
+become one complex weight per frequency: a third of the operations of dense matching for the sizes
+of Serre et al. Work goes in blocks of columns and patches, so memory does not grow with either.
+"""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int
+
+from cortex.model.correlation import fourier_basis, product
+from cortex.model.s2 import C1, Cells, present
+
+STRIP_ROWS = 16
+BLOCK_COLUMNS = 128
+BLOCK_PATCHES = 256
+
+
+def nearest(c1: C1, cells: Cells, patches: Float[Array, "patch 4 k k"]) -> Float[Array, " patch"]:
+    """Each patch's least squared distance over all cells and bands."""
+    return _match(c1, cells, patches, lambda block: block.min(axis=(0, 1))).min(axis=0)
+
+
+def squared_distances(
+    c1: C1, patches: Float[Array, "patch 4 k k"]
+) -> list[Float[Array, "patch cell_row cell_col"]]:
+    """For each band, each patch's squared distance from the window around each cell."""
+    blocks = _match(c1, [jnp.array(band.shape[1:]) for band in c1], patches, lambda block: block)
+    columns = blocks.transpose(3, 1, 0, 2).reshape(len(patches), STRIP_ROWS, -1)
+    maps, start = [], 0
+    for band in c1:
+        _, rows, cols = band.shape
+        count = math.ceil(rows / STRIP_ROWS)
+        strips = jnp.split(columns[..., start : start + count * cols], count, axis=-1)
+        maps.append(jnp.concatenate(strips, axis=1)[:, :rows])
+        start += count * cols
+    return maps
+
+
+def _match(
+    c1: C1,
+    cells: Cells,
+    patches: Float[Array, "patch 4 k k"],
+    summarise: Callable[[Float[Array, "strip_row col patch"]], Float[Array, "*kept patch"]],
+) -> Float[Array, "column_block *kept patch"]:
+    k = patches.shape[-1]
+    strips, penalty, starts = _lay_out(c1, cells, k)
+    rows = len(strips)
+    frequency, waves = fourier_basis(rows)
+    cosine, sine = product("wfr,rco->wfco", waves, strips)
+    spectrum = jnp.stack(
+        [jnp.concatenate([cosine, sine], -1), jnp.concatenate([sine, -cosine], -1)], axis=1
+    ).reshape(rows // 2, 2, -1, 8)
+    inverse = -2 * waves[..., :STRIP_ROWS].transpose(2, 1, 0) * 2 / rows
+    shift = np.outer(frequency, np.arange(k))
+    turn = np.stack([np.cos(shift), np.sin(shift)])
+
+    squares = jnp.sum(strips**2, axis=-1)
+    down = reduce(jnp.add, [squares[r : r + STRIP_ROWS] for r in range(k)])
+    energy = down[:, starts[:, None] + np.arange(k)].sum(axis=-1) + penalty
+    columns = _blocks(len(starts), BLOCK_COLUMNS)
+
+    def match_patches(block: Float[Array, "patch 4 k k"]) -> Array:
+        weights = product("wfr,porc->fcwop", turn, block.astype(strips.dtype))
+        weights = weights.reshape(rows // 2, 8 * k, -1)
+
+        def match_columns(index: Int[Array, " col"]) -> Array:
+            windows = spectrum[:, :, jnp.asarray(starts)[index, None] + np.arange(k)]
+            windows = windows.reshape(rows // 2, 2 * len(index), 8 * k)
+            filtered = product("fmt,ftp->fmp", windows, weights).reshape(rows, len(index), -1)
+            cross = product("rf,fcp->rcp", inverse.reshape(STRIP_ROWS, rows), filtered)
+            return summarise(cross + energy[:, index, None])
+
+        return lax.map(match_columns, jnp.asarray(columns))
+
+    found = lax.map(match_patches, patches[_blocks(len(patches), BLOCK_PATCHES)])
+    found = jnp.moveaxis(found, 0, -2).reshape(*found.shape[1:-1], -1)[..., : len(patches)]
+    return jnp.maximum(found + jnp.sum(patches**2, axis=(1, 2, 3)), 0)
+
+
+def _lay_out(
+    c1: C1, cells: Cells, k: int
+) -> tuple[
+    Float[Array, "padded_row padded_col 4"], Float[Array, "strip_row col"], Int[np.ndarray, " col"]
+]:
+    """The strips with their margins, infinity where there is no cell, and each window's start."""
+    before, height = math.ceil(k / 2) - 1, STRIP_ROWS + k // 2 * 2
+    strips, penalties, starts, width = [], [], [], 0
+    for band, n in zip(c1, cells, strict=True):
+        _, rows, cols = band.shape
+        padded = jnp.pad(band.transpose(1, 2, 0), ((before, height), (before, k // 2), (0, 0)))
+        real = jnp.pad(present(band, n), ((0, STRIP_ROWS), (0, 0)))
+        tops = np.arange(0, rows, STRIP_ROWS)
+        strips.append(padded[np.arange(height)[:, None] + tops].reshape(height, -1, 4))
+        penalties.append(real[np.arange(STRIP_ROWS)[:, None] + tops].reshape(STRIP_ROWS, -1))
+        lefts = width + np.arange(len(tops)) * padded.shape[1]
+        starts.append((lefts[:, None] + np.arange(cols)).ravel())
+        width += strips[-1].shape[1]
+    penalty = jnp.where(jnp.concatenate(penalties, axis=1), 0, jnp.inf)
+    return jnp.concatenate(strips, axis=1), penalty, np.concatenate(starts)
+
+
+def _blocks(count: int, limit: int) -> Int[np.ndarray, "block item"]:
+    """Indices in equal blocks of at most `limit`; the last index repeats to fill them."""
+    blocks = math.ceil(count / limit)
+    return np.minimum(np.arange(blocks * math.ceil(count / blocks)), count - 1).reshape(blocks, -1)

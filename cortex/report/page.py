@@ -1,0 +1,69 @@
+"""Save a run's figures, and one self-contained page that shows them."""
+
+import base64
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import jinja2
+import matplotlib as mpl
+import pandas as pd
+import xarray as xr
+
+from cortex.report.style import STYLE, Plate
+from cortex.store.files import atomic
+
+TABLE_ROWS = 120
+
+
+def write_report(
+    folder: Path, results: xr.Dataset, table: pd.DataFrame, plates: Iterable[Plate]
+) -> None:
+    """Write `figures/` and `report.html`. Plates are drawn lazily, so they take our style."""
+    with mpl.rc_context(STYLE):
+        figures = [(plate.caption, _save(plate, folder / "figures")) for plate in plates]
+    checks = [name for name in results if str(name).startswith("check_")]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("cortex.report", "."), autoescape=True
+    )
+    page = environment.get_template("page.html").render(
+        attrs=results.attrs,
+        failures=json.loads(results.attrs.get("failures", "[]")),
+        job_verdicts=_html(
+            pd.DataFrame(json.loads(results.attrs.get("verdicts", "{}"))).T, index=True
+        ),
+        claims=results[["statement", "verdict"]].to_dataframe().iterrows() if checks else None,
+        checks=results[checks].to_dataframe().to_dict("records") if checks else None,
+        figures=figures,
+        tables={
+            title: _html(pd.DataFrame(rows))
+            for title, rows in json.loads(results.attrs.get("tables", "{}")).items()
+        },
+        table=_html(table.head(TABLE_ROWS)),
+        more_rows=max(len(table) - TABLE_ROWS, 0),
+        versions=json.loads(results.attrs["versions"]),
+    )
+    with atomic(folder / "report.html") as partial:
+        partial.write_text(page, encoding="utf-8")
+
+
+def _save(plate: Plate, folder: Path) -> str:
+    """Save as PNG and PDF, and return the PNG as base64."""
+    folder.mkdir(exist_ok=True)
+    png = folder / f"{plate.name}.png"
+    # Lay out once: with an engine in place, every save draws the figure twice.
+    if engine := plate.figure.get_layout_engine():
+        engine.execute(plate.figure)
+        plate.figure.set_layout_engine(None)
+    plate.figure.savefig(png, pil_kwargs={"compress_level": 3})
+    plate.figure.savefig(png.with_suffix(".pdf"))
+    return base64.b64encode(png.read_bytes()).decode()
+
+
+def _html(table: pd.DataFrame, index: bool = False) -> str:
+    """A table with its cells escaped, or nothing if it is empty."""
+    if table.empty:
+        return ""
+    return table.to_html(
+        index=index, border=0, float_format="{:.4g}".format, na_rep="", escape=True
+    )

@@ -1,0 +1,101 @@
+"""The look of every figure, and the marks that several share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from jaxtyping import UInt8
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
+WIDTH = 7.2  # inches: two journal columns
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "font.size": 8,
+    "legend.frameon": False,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "text.parse_math": False,  # labels can hold a user's file names
+}
+NAMES = {
+    "n_afferents": "Afferents",
+    "noise": "Noise SD",
+    "n_units": "Units",
+    "n_most_active": "Most active units",
+    "sigma": "Tuning width sigma",
+}
+
+
+class Plate(NamedTuple):
+    """A figure, its file name without a suffix, and its caption."""
+
+    name: str
+    figure: Figure
+    caption: str
+
+
+def panels(rows: int, cols: int, height: float, **options: Any) -> tuple[Figure, np.ndarray]:
+    """A full-width figure, `height` inches tall, and its (rows, cols) array of axes."""
+    figure = Figure((WIDTH, height), layout="constrained")
+    return figure, figure.subplots(rows, cols, squeeze=False, **options)
+
+
+def legend(figure: Figure, axes: Axes, title: str | None = None) -> None:
+    """One key above all panels, from the labelled marks of `axes`."""
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(
+        handles, labels, loc="outside upper center", ncols=min(len(labels), 9), title=title
+    )
+
+
+def chance(axes: Axes) -> None:
+    """Mark the level of guessing."""
+    axes.axhline(0.5, color="0.6", linewidth=0.7, linestyle=":")
+
+
+def curve(
+    axes: Axes, values: xr.DataArray, low: xr.DataArray, high: xr.DataArray, **style: Any
+) -> None:
+    """A line over the one coordinate of `values`, with its interval shaded."""
+    x = values[values.dims[0]]
+    (line,) = axes.plot(x, values, **{"marker": "o"} | style)
+    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+
+
+def paired_bars(axes: Axes, results: xr.Dataset, dim: str) -> np.ndarray:
+    """Upright beside inverted accuracy for each entry of `dim`. Returns the bars' positions."""
+    x = np.arange(results.sizes[dim]) + np.array([[-0.2], [0.2]])
+    for position, orientation in zip(x, ("upright", "inverted"), strict=True):
+        side = results.sel(orientation=orientation)
+        axes.bar(position, side["accuracy"], 0.38, label=orientation)
+        axes.vlines(position, side["ci_low"], side["ci_high"], color="black", linewidth=1)
+    axes.set_xticks(x.mean(axis=0), [tick(value) for value in results[dim].values])
+    axes.set_ylim(0, 1.02)
+    chance(axes)
+    return x
+
+
+def tick(value: object) -> str:
+    """A coordinate as a short label."""
+    return f"{value:g}" if isinstance(value, float | np.floating) else str(value)
+
+
+def sheet(rows: dict[str, tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]]) -> Figure:
+    """Rows of images, each row with a title and a label under every image."""
+    longest = max(len(images) for images, _ in rows.values())
+    figure, grid = panels(len(rows), 1, len(rows) * (WIDTH / max(longest, 5) + 0.45))
+    for axes, (title, (images, labels)) in zip(grid[:, 0], rows.items(), strict=True):
+        axes.imshow(np.hstack(list(images)), cmap="gray", vmin=0, vmax=255, interpolation="none")
+        axes.set_xticks((np.arange(len(labels)) + 0.5) * images.shape[-1], labels)
+        axes.set(yticks=[], frame_on=False, anchor="W")
+        axes.set_title(title, loc="left")
+        axes.tick_params(length=0)
+    return figure

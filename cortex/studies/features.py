@@ -1,0 +1,136 @@
+"""The `features` config group: which model turns images into C2 vectors."""
+
+import abc
+from pathlib import Path
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from jaxtyping import Float
+from pydantic import Field, FilePath, model_validator
+
+from cortex.model import HMAX, cluster_patches, hmax1999, sample_patches, serre2007
+from cortex.model.encoding import stream_c1
+from cortex.model.s1 import Borders
+from cortex.settings import Settings
+from cortex.stimuli import Folder, Stimulus
+from cortex.stimuli.photographs import natural_photographs
+from cortex.store import Cache
+from cortex.store.dictionaries import read_dictionary
+from cortex.studies.seeds import random_stream
+
+MAX_PATCHES = 50_000
+Patches = list[Float[np.ndarray, "patch 4 k k"]]
+
+
+class Features(Settings):
+    """A kind of S2 feature. `borders=None` picks the rule that suits the stimulus."""
+
+    borders: Borders | None = None
+
+    @property
+    @abc.abstractmethod
+    def n_units(self) -> int:
+        """The length of the C2 vector, known before any work."""
+
+    @abc.abstractmethod
+    def model(self, stimulus: Stimulus, seed: int, cache: Cache) -> HMAX:
+        """The model for this stimulus."""
+
+    def borders_for(self, stimulus: Stimulus) -> Borders:
+        """Zero padding is exact on black; elsewhere it would make the frame the strongest edge."""
+        return self.borders or ("zero" if stimulus.on_black else "inside")
+
+
+class Hardwired(Features):
+    """The 256 fixed features of the 1999 model."""
+
+    @property
+    def n_units(self) -> int:
+        return hmax1999().s2.n_units
+
+    def model(self, stimulus: Stimulus, seed: int, cache: Cache) -> HMAX:
+        return hmax1999(self.borders_for(stimulus))
+
+
+class PatchFeatures(Features):
+    """Features that are stored patches: `n_patches` new ones, or those of a saved `dictionary`."""
+
+    preset: ClassVar[str]
+    n_patches: int = Field(ge=1, le=MAX_PATCHES)
+    dictionary: FilePath | None = None
+
+    @property
+    def n_units(self) -> int:
+        return sum(map(len, self.saved())) or self.n_patches
+
+    def saved(self) -> Patches:
+        """The dictionary's patches, or none if there is no dictionary."""
+        return read_dictionary(self.dictionary, self.preset) if self.dictionary else []
+
+
+class Learned(PatchFeatures):
+    """The 1999 C1, with S2 patches clustered from the stimulus class (Rosen, section 3.1.7)."""
+
+    preset = "hmax1999"
+    n_patches: int = Field(256, ge=1, le=4096)
+    patch_size: int = Field(5, ge=1, le=16)
+    n_images: int = Field(64, ge=1, le=2000)
+
+    def model(self, stimulus: Stimulus, seed: int, cache: Cache) -> HMAX:
+        borders = self.borders_for(stimulus)
+
+        def learn() -> Float[np.ndarray, "patch 4 k k"]:
+            # A stream of its own, so no rendered training identity is ever tested.
+            rng = random_stream(seed, "dictionary")
+            c1 = stream_c1(hmax1999(borders), stimulus.examples(rng, self.n_images), pad=True)
+            maps = [band for bands in c1 for band in bands]
+            return cluster_patches(rng, maps, self.n_patches, self.patch_size)
+
+        key = (self, stimulus, stimulus.fingerprint(), seed)
+        return hmax1999(borders, self.saved() or [cache.fetch(key, learn)])
+
+
+class Natural(PatchFeatures):
+    """The 2007 model, with patches cut from photographs: the bundled ones, or those in `path`.
+
+    The patches are shared out evenly over `patch_sizes`.
+    """
+
+    preset = "serre2007"
+    n_patches: int = Field(1000, ge=1, le=MAX_PATCHES)
+    patch_sizes: tuple[Annotated[int, Field(ge=1, le=24)], ...] = Field(
+        (4, 8, 12, 16), min_length=1
+    )
+    path: Path | None = None
+    n_images: int = Field(200, ge=1, le=2000)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.patch_sizes)) < len(self.patch_sizes):
+            raise ValueError("patch_sizes lists a size twice")
+        if self.path and not self.path.expanduser().is_dir():
+            raise ValueError(f"path: there is no folder at {self.path.absolute()}")
+        return self
+
+    def borders_for(self, stimulus: Stimulus) -> Borders:
+        return self.borders or "inside"
+
+    def model(self, stimulus: Stimulus, seed: int, cache: Cache) -> HMAX:
+        borders = self.borders_for(stimulus)
+        return serre2007(self.saved() or self._sampled(borders, seed, cache), borders)
+
+    def _sampled(self, borders: Borders, seed: int, cache: Cache) -> Patches:
+        folder = Folder(path=self.path) if self.path else None
+        counts = map(len, np.array_split(np.arange(self.n_patches), len(self.patch_sizes)))
+        shapes = [(n, 4, k, k) for n, k in zip(counts, self.patch_sizes, strict=True) if n]
+
+        def sample() -> Float[np.ndarray, " value"]:
+            rng = random_stream(seed, "dictionary")
+            images = folder.examples(rng, self.n_images) if folder else natural_photographs(128)
+            c1 = stream_c1(serre2007([np.zeros((1, 4, 1, 1))], borders), images, pad=True)
+            maps = [bands[1] for bands in c1]
+            return np.concatenate([sample_patches(rng, maps, n, k) for n, *_, k in shapes], None)
+
+        values = cache.fetch((self, folder and folder.fingerprint(), seed), sample)
+        groups = np.split(values, np.cumsum(np.prod(shapes, axis=1))[:-1])
+        return [group.reshape(shape) for group, shape in zip(groups, shapes, strict=True)]

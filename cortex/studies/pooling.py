@@ -1,0 +1,41 @@
+"""The `pooling` config group, and the units that it builds from templates."""
+
+from typing import Literal
+
+import equinox as eqx
+from jaxtyping import Array, ArrayLike, Float, Int
+from pydantic import Field
+
+from cortex.model import PooledUnits
+from cortex.model.units import Rule
+from cortex.settings import Settings
+
+Transformation = Literal["none", "viewpoint", "illumination"]
+
+
+class Pooling(Settings):
+    """The transformation that each template object is stored under, and how its units combine."""
+
+    over: Transformation
+    rule: Rule = "max"
+    ridge: float = Field(0.0, ge=0)
+
+
+class Population(eqx.Module):
+    """Stored templates, from which units of any tuning are made."""
+
+    templates: Float[Array, "object view feature"]
+    width_scale: float
+    pooling: Pooling = eqx.field(static=True)
+
+    def units(self, n_afferents: Int[ArrayLike, ""], sigma: Float[ArrayLike, ""]) -> PooledUnits:
+        """One unit per object. `sigma` is on the scale of the thesis's hardwired features."""
+        width = self.width_scale * sigma
+        return PooledUnits.tune(
+            self.templates, n_afferents, width, self.pooling.rule, self.pooling.ridge
+        )
+
+    def unpooled(self) -> "Population":
+        """The same templates, with a unit for every view of every object."""
+        views = self.templates.reshape(-1, 1, self.templates.shape[-1])
+        return Population(views, self.width_scale, Pooling(over="none"))

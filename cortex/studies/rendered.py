@@ -1,0 +1,65 @@
+"""Experiments on 3-D objects, which can be morphed, turned and relit."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from jaxtyping import Float
+from pydantic import Field, field_validator
+
+from cortex.stimuli import ObjectClass, Scene
+from cortex.studies.encoder import Encoder
+from cortex.studies.pooling import Transformation
+from cortex.studies.study import Study
+
+Angles = Annotated[
+    tuple[Annotated[float, Field(ge=-360, le=360)], ...], Field(min_length=1, max_length=1000)
+]
+
+
+class RenderedStudy(Study):
+    """`views` are turns from the standard yaw and `lamps` are lamp elevations, in degrees."""
+
+    stimulus: ObjectClass
+    views: Angles
+    lamps: Angles
+
+    @field_validator("stimulus", mode="before")
+    @classmethod
+    def _must_be_rendered(cls, stimulus: object) -> object:
+        if not isinstance(stimulus, ObjectClass):
+            raise ValueError(
+                "photographs cannot be morphed, turned or relit, so this experiment needs a 3-D "
+                "class such as stimulus=faces; +experiment=extract encodes a folder"
+            )
+        return stimulus
+
+    @field_validator("views", "lamps")
+    @classmethod
+    def _must_differ(cls, angles: tuple[float, ...]) -> tuple[float, ...]:
+        if len(set(angles)) < len(angles):
+            raise ValueError("an angle is listed twice")
+        return angles
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.stimulus, self.model, self.cache)
+
+    def identities(self, purpose: str, n: int) -> Float[np.ndarray, "n parameter"]:
+        """`n` objects, disjoint from those drawn for any other purpose."""
+        return self.stimulus.sample(self.rng(purpose), n)
+
+    def steps(self, over: Transformation) -> tuple[float, ...]:
+        """The amounts of a transformation that templates are stored at."""
+        return {"none": (0.0,), "viewpoint": self.views, "illumination": self.lamps}[over]
+
+
+def transformed(
+    objects: ObjectClass, over: Transformation, steps: Sequence[float] | np.ndarray
+) -> Scene:
+    """The standard scene at each step of a transformation."""
+    amounts = np.asarray(steps, float)
+    if over == "illumination":
+        return objects.scene(lamp_azimuth=0.0, lamp_elevation=amounts)
+    return objects.scene(yaw=objects.yaw + amounts)

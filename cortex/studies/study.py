@@ -1,0 +1,70 @@
+"""What every experiment has in common."""
+
+import abc
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import platformdirs
+import xarray as xr
+from pydantic import Field, field_validator
+
+from cortex.model import HMAX
+from cortex.model.patches import PatchS2
+from cortex.settings import Positive, Settings
+from cortex.stimuli import Stimulus
+from cortex.store import Cache
+from cortex.store.dictionaries import dictionary_dataset
+from cortex.studies.features import Features, PatchFeatures
+from cortex.studies.pooling import Pooling
+from cortex.studies.seeds import random_stream
+
+
+class Study(Settings):
+    """An experiment's settings, which are the whole config. A new one defines `run` and `table`.
+
+    The first line of a subclass's docstring is the title of its report. `figures` names a function
+    from the dataset to figures, if there is one.
+    """
+
+    stimulus: Stimulus
+    features: Features
+    pooling: Pooling
+    seed: int = Field(ge=0)
+    cache_dir: Path
+    cache_gigabytes: Positive
+    figures: str | None = None
+
+    @field_validator("cache_dir", mode="before")
+    @classmethod
+    def _default_cache(cls, folder: object) -> Path:
+        if folder is None:
+            return platformdirs.user_cache_path("cortex-hmax")
+        return Path(str(folder)).expanduser().absolute()
+
+    @abc.abstractmethod
+    def run(self) -> xr.Dataset:
+        """Do the experiment. The attribute `summary`, if set, is shown above the table."""
+
+    @abc.abstractmethod
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        """The headline table: conditions in the index, and the main measure as first column."""
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.cache_dir / "arrays", self.cache_gigabytes * 1e9)
+
+    @cached_property
+    def model(self) -> HMAX:
+        return self.features.model(self.stimulus, self.seed, self.cache)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A fresh random stream that depends on the seed and the purpose alone."""
+        return random_stream(self.seed, purpose)
+
+    def dictionary(self) -> xr.Dataset | None:
+        """The model's S2 patches, if it has any."""
+        if isinstance(self.features, PatchFeatures) and isinstance(self.model.s2, PatchS2):
+            return dictionary_dataset(self.model.s2.patches, self.features.preset)
+        return None

@@ -1,0 +1,155 @@
+"""The design that the thesis's experiments share: templates, and targets morphed with partners."""
+
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+import xarray as xr
+from jaxtyping import Float, Int
+from pydantic import AfterValidator, Field, model_validator
+
+from cortex.errors import UserError
+from cortex.model import TunedUnits
+from cortex.settings import Settings
+from cortex.stimuli import morph
+from cortex.studies.encoder import Encoder
+from cortex.studies.features import Hardwired
+from cortex.studies.intervals import identity_counts
+from cortex.studies.observers import Observer
+from cortex.studies.pooling import Population
+from cortex.studies.rendered import RenderedStudy, transformed
+from cortex.tasks.recognition import NoiseOn
+
+HEADLINE_MORPH = 0.5
+# Spread is measured through the expert's number of afferents.
+SPREAD_AFFERENTS = 160
+
+
+def _with_headline(shares: tuple[float, ...]) -> tuple[float, ...]:
+    if HEADLINE_MORPH not in shares:
+        raise ValueError(f"must include {HEADLINE_MORPH}, where the thesis measures")
+    return tuple(sorted(set(shares)))
+
+
+Morphs = Annotated[
+    tuple[Annotated[float, Field(gt=0, lt=1)], ...],
+    Field(max_length=99),
+    AfterValidator(_with_headline),
+]
+
+
+class Published(Settings):
+    """The accuracies that the thesis gives for an observer, and the claim that they belong to."""
+
+    claim: str
+    upright: float
+    inverted: float
+
+
+class Pairs(NamedTuple):
+    """Target identities, each one's morph partners, and how often each pair occurs in resamples."""
+
+    targets: Float[np.ndarray, "target 1 parameter"]
+    partners: Float[np.ndarray, "target partner parameter"]
+    counts: xr.DataArray
+
+    def morphs(self, shares: np.ndarray) -> Float[np.ndarray, "morph target partner parameter"]:
+        """Each pair at each of the partner's shares."""
+        return morph(self.targets, self.partners, shares[:, None, None])
+
+
+class TemplateStudy(RenderedStudy):
+    """An experiment on units tuned to `n_templates` upright objects."""
+
+    n_templates: int = Field(ge=2, le=5000)
+
+    def population(self, draw: str = "") -> Population:
+        """The stored templates. Each `draw` has its own identities."""
+        identities = self.identities(f"{draw}templates", self.n_templates)
+        over = self.pooling.over
+        scene = transformed(self.stimulus, over, self.steps(over))
+        templates = self.encoder.c2(identities[:, None], scene)
+        return Population(templates, self._width_scale(identities), self.pooling)
+
+    def _width_scale(self, identities: Float[np.ndarray, "object parameter"]) -> float:
+        """What the thesis's sigmas are multiplied by, to be as sharp relative to these features."""
+        if isinstance(self.features, Hardwired):
+            return 1.0
+        hardwired = Hardwired().model(self.stimulus, self.seed, self.cache)
+        ours, theirs = self.encoder, Encoder(self.stimulus, hardwired, self.cache)
+        return _spread(ours.c2(identities)) / _spread(theirs.c2(identities))
+
+    def check_afferents(self, name: str, n_afferents: int) -> None:
+        """Refuse more afferents than there are C2 units."""
+        if n_afferents > self.features.n_units:
+            raise ValueError(
+                f"{name} ({n_afferents}) exceeds the {self.features.n_units} C2 units of these features"
+            )
+
+
+class RecognitionStudy(TemplateStudy):
+    """Two-alternative trials. With `n_partners=None` the targets are morphed with each other."""
+
+    n_targets: int = Field(ge=3, le=200)
+    n_partners: Annotated[int, Field(ge=1, le=200)] | None
+    noise_on: NoiseOn
+
+    def pairs(self, draw: str = "") -> Pairs:
+        """Test identities, which are never templates. Each `draw` has its own."""
+        n, rng = self.n_targets, self.rng("bootstrap")
+        people = self.identities(f"{draw}test", n + (self.n_partners or 0))
+        counts = identity_counts(rng, n)
+        if self.n_partners is None:
+            partner = (np.arange(n)[:, None] + np.arange(1, n)) % n
+        else:
+            partner = np.tile(n + np.arange(self.n_partners), (n, 1))
+            counts = np.hstack([counts, identity_counts(rng, self.n_partners)])
+        weights = counts[:, :n, None] * counts[:, partner]
+        dims = ("resample", "target", "partner")
+        return Pairs(people[:n, None], people[partner], xr.DataArray(weights, dims=dims))
+
+
+class ObserverStudy(RecognitionStudy):
+    """Named observers, each scored on `n_subsets` random subsets of the units."""
+
+    n_subsets: int = Field(ge=1, le=100)
+    observers: dict[str, Observer] = Field(min_length=1)
+    thesis: dict[str, Published]
+
+    @model_validator(mode="after")
+    def _units_exist(self) -> Self:
+        for name, observer in self.observers.items():
+            self.check_afferents(f"observers.{name}.n_afferents", observer.n_afferents)
+            if observer.n_units > self.n_templates:
+                raise ValueError(
+                    f"observers.{name}.n_units ({observer.n_units}) exceeds n_templates "
+                    f"({self.n_templates})"
+                )
+        return self
+
+    @property
+    def ranks(self) -> Int[np.ndarray, "subset unit"]:
+        """Each unit's place in each random subset."""
+        rng = self.rng("subsets")
+        return np.array([rng.permutation(self.n_templates) for _ in range(self.n_subsets)])
+
+
+def require_finite(values: xr.DataArray) -> xr.DataArray:
+    """Stop with the cause, rather than report NaN."""
+    if not np.isfinite(values).all():
+        raise UserError(
+            "The least-squares weights are singular, because stored views look alike at this sigma. "
+            "Set pooling.ridge=0.01, or use fewer views."
+        )
+    return values
+
+
+def _spread(templates: Float[np.ndarray, "object feature"]) -> float:
+    squared = np.asarray(
+        TunedUnits.tune(templates, SPREAD_AFFERENTS, 1.0).squared_distance(templates)
+    )
+    return float(np.sqrt(np.median(squared[~np.eye(len(templates), dtype=bool)])))
+
+
+def inversion_effect(accuracy: xr.DataArray) -> xr.DataArray:
+    """Upright minus inverted."""
+    return accuracy.sel(orientation="upright") - accuracy.sel(orientation="inverted")

@@ -1,0 +1,106 @@
+"""Both models in plain float64 NumPy, slowly and straight from their equations.
+
+It shares no code with the package, filters included. The tests and benchmarks compare against it.
+"""
+
+import itertools
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+BANDS_1999 = [((7, 9), 4), ((11, 13, 15), 6), ((17, 19, 21), 9), ((23, 25, 27, 29), 12)]
+BANDS_2007 = [((7 + 4 * b, 9 + 4 * b), 8 + 2 * b) for b in range(8)]
+
+
+def unit(kernel):
+    kernel = kernel - kernel.mean()
+    return kernel / math.sqrt((kernel**2).sum())
+
+
+def filters_1999(n):
+    m = math.ceil(n * math.sqrt(2))
+    half, sigma = m // 2, n / 4
+    points = list(itertools.product(range(-half, half + 1), repeat=2))
+    grid = {
+        (r, c): (r * r / sigma**2 - 1) * math.exp(-(r * r + c * c) / (2 * sigma**2))
+        for r, c in points
+    }
+
+    def bilinear(old, y, x):
+        rows, cols = (math.floor(y), math.floor(y) + 1), (math.floor(x), math.floor(x) + 1)
+        return sum(
+            (1 - abs(y - i)) * (1 - abs(x - j)) * old.get((i, j), 0) for i in rows for j in cols
+        )
+
+    turned, side = {}, range(-(n // 2), n // 2 + 1)
+    for orientation in (1, 2, 3, 0):
+        grid = {(r, c): bilinear(grid, (r + c) / 2**0.5, (c - r) / 2**0.5) for r, c in points}
+        turned[orientation] = unit(np.array([[grid[r, c] for c in side] for r in side]))
+    return np.array([turned[orientation] for orientation in range(4)])
+
+
+def filters_2007(n):
+    wavelength = 2 * n / (4 - 0.025 * (n - 7))
+
+    def gabor(r, c, t):
+        if math.hypot(r, c) > n / 2:
+            return 0.0
+        u, v = c * math.cos(t) - r * math.sin(t), c * math.sin(t) + r * math.cos(t)
+        envelope = math.exp(-(u * u + 0.09 * v * v) / (2 * (0.8 * wavelength) ** 2))
+        return envelope * math.cos(2 * math.pi * u / wavelength)
+
+    side, angles = range(-(n // 2), n // 2 + 1), map(math.radians, (90, -45, 0, 45))
+    return np.array(
+        [unit(np.array([[gabor(r, c, t) for c in side] for r in side])) for t in angles]
+    )
+
+
+def s1(image, filters, borders):
+    image, n = np.asarray(image, np.float64), filters.shape[-1]
+    windows = sliding_window_view(np.pad(image, n // 2), (n, n))
+    norm = np.sqrt(np.einsum("ijrc,ijrc->ij", windows, windows))
+    norm = np.maximum(norm, np.abs(image).max() / 256)
+    maps = np.abs(np.tensordot(filters, windows, ([1, 2], [2, 3]))) / np.where(norm > 0, norm, 1)
+    if borders == "inside":
+        first, last = (n + 1) // 2, (n - 1) // 2
+        maps[:, :first] = maps[:, -last:] = maps[:, :, :first] = maps[:, :, -last:] = 0
+    return maps
+
+
+def c1(image, borders, bands=BANDS_1999, filters=filters_1999):
+    result = []
+    for sizes, pool in bands:
+        maps = np.array([s1(image, filters(n), borders) for n in sizes])
+        tops, lefts = (range(0, side, math.ceil(pool / 2)) for side in np.shape(image))
+        cells = [
+            [maps[..., i : i + pool, j : j + pool].max(axis=(0, 2, 3)) for j in lefts] for i in tops
+        ]
+        result.append(np.transpose(cells, (2, 0, 1)))
+    return result
+
+
+def hardwired_s2(band):
+    corners = band[:, 2:, 2:], band[:, 2:, :-2], band[:, :-2, 2:], band[:, :-2, :-2]
+    return np.array(
+        [
+            np.exp(-sum((corner[f] - 1) ** 2 for corner, f in zip(corners, fs, strict=True)) / 2)
+            for fs in itertools.product(range(4), repeat=4)
+        ]
+    )
+
+
+def hardwired_c2(bands):
+    return np.max([hardwired_s2(band).max(axis=(1, 2)) for band in bands], axis=0)
+
+
+def patch_distances(band, patch):
+    k = patch.shape[-1]
+    before = math.ceil(k / 2) - 1
+    padded = np.pad(band, ((0, 0), (before, k - 1 - before), (before, k - 1 - before)))
+    return ((sliding_window_view(padded, (4, k, k))[0] - patch) ** 2).sum(axis=(2, 3, 4))
+
+
+def least_patch_distances(bands, patches):
+    every = itertools.chain(*patches)
+    return np.array([min(patch_distances(band, patch).min() for band in bands) for patch in every])
