@@ -80,13 +80,18 @@ class PooledUnits(eqx.Module):
         if rule == "max":
             return cls(units, None, n_views)
         matrices = view_responses(templates, n_afferents, sigma) + ridge * jnp.eye(n_views)
-        return cls(units, jnp.linalg.solve(matrices, jnp.ones((n_views, 1)))[..., 0], n_views)
+        # The pseudo-inverse stays finite when two views look the same.
+        return cls(units, jnp.linalg.pinv(matrices, rtol=1e-5).sum(axis=-1), n_views)
 
     def __call__(self, c2: Float[Array, "*axes feature"]) -> Float[Array, "*axes object"]:
-        return self.pool(self.units(c2))
+        return self._pool(self.units(c2))
 
-    def pool(self, responses: Float[Array, "*axes unit"]) -> Float[Array, "*axes object"]:
-        """Combine the tuned units' responses, or any positive multiple of them."""
+    def up_to_gain(self, c2: Float[Array, "*axes feature"]) -> Float[Array, "*axes object"]:
+        """The response over that of the most active tuned unit, which cannot underflow."""
+        log = self.units.log_response(c2)
+        return self._pool(jnp.exp(log - log.max(axis=-1, keepdims=True)))
+
+    def _pool(self, responses: Float[Array, "*axes unit"]) -> Float[Array, "*axes object"]:
         by_view = responses.reshape(*responses.shape[:-1], -1, self.n_views)
         return by_view.max(axis=-1) if self.weights is None else (by_view * self.weights).sum(-1)
 

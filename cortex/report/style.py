@@ -99,3 +99,9 @@ def sheet(rows: dict[str, tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]])
         axes.set_title(title, loc="left")
         axes.tick_params(length=0)
     return figure
+
+
+def templates_plate(results: xr.Dataset) -> Plate:
+    """The sheet of an experiment's `templates`."""
+    figure = sheet({"Templates": (results["templates"].values, [])})
+    return Plate("stimuli", figure, "Some of the objects that units are tuned to.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -60,25 +61,30 @@ class Measure:
 
     def above(self, bound: float) -> Check:
         """Holds if the whole interval lies above `bound`."""
-        ours, low, high = self._estimate()
-        return self._check(ours, low, high, f"interval above {bound:g}", low > bound)
+        return self._check(f"interval above {bound:g}", self._estimate[1] > bound)
 
     def below(self, bound: float) -> Check:
         """Holds if the whole interval lies below `bound`."""
-        ours, low, high = self._estimate()
-        return self._check(ours, low, high, f"interval below {bound:g}", high < bound)
+        return self._check(f"interval below {bound:g}", self._estimate[2] < bound)
+
+    def at_least(self, bound: float) -> Check:
+        """Holds if the observed value is `bound` or more."""
+        return self._check(f"at least {bound:g}", self._estimate[0] >= bound)
+
+    def at_most(self, bound: float) -> Check:
+        """Holds if the observed value is `bound` or less."""
+        return self._check(f"at most {bound:g}", self._estimate[0] <= bound)
 
     def within(self, least: float, most: float) -> Check:
         """Holds if the observed value lies in the range."""
-        ours, low, high = self._estimate()
-        return self._check(
-            ours, low, high, f"from {least:.3g} to {most:.3g}", least <= ours <= most
-        )
+        return self._check(f"from {least:.3g} to {most:.3g}", least <= self._estimate[0] <= most)
 
+    @cached_property
     def _estimate(self) -> list[float]:
         return [float(value) for value in summarise(self.samples, "ours").values()]
 
-    def _check(self, ours: float, low: float, high: float, rule: str, holds: bool) -> Check:
+    def _check(self, rule: str, holds: bool) -> Check:
+        ours, low, high = self._estimate
         return Check(self.claim, self.measure, self.paper, ours, low, high, rule, holds)
 
 

@@ -61,9 +61,12 @@ class Encoder:
             images = (np.rot90(image, k) for image in self.objects.draw(shots) for k in turns)
             return map(np.stack, zip(*[stream_c2(self.model, images)] * len(turns), strict=True))
 
-        # The printed model names its filters and static settings; the leaves are its patches.
-        key = (turns, repr(self.model), jax.tree.leaves(self.model))
-        return np.moveaxis(self._cached(key, encode, identities, scene), -2, 0)
+        return np.moveaxis(self._cached((turns, self.model_key), encode, identities, scene), -2, 0)
+
+    @property
+    def model_key(self) -> object:
+        """For cache keys: the printed model names its filters and settings; leaves are patches."""
+        return repr(self.model), jax.tree.leaves(self.model)
 
     def _cached(
         self,

@@ -2,12 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from pydantic import field_validator, model_validator
+from pydantic import field_validator
 
 from cortex.errors import UserError
 from cortex.model.encoding import padded_side, stream_c2
@@ -25,6 +24,8 @@ class Extract(Study):
     The C2 vector of every image, labelled by its path.
     """
 
+    no_pooling = "extract stops at C2, below the pooled units"
+
     stimulus: Folder
 
     @field_validator("stimulus", mode="before")
@@ -33,12 +34,6 @@ class Extract(Study):
         if not isinstance(stimulus, Folder):
             raise ValueError("extract reads image files, so give stimulus=folder stimulus.path=DIR")
         return stimulus
-
-    @model_validator(mode="after")
-    def _no_pooling(self) -> Self:
-        if self.pooling.over != "none":
-            raise ValueError("pooling acts above C2, where extract stops, so leave it at none")
-        return self
 
     def run(self) -> xr.Dataset:
         names, others = self.stimulus.listing

@@ -97,7 +97,7 @@ class Natural(PatchFeatures):
     """
 
     preset = "serre2007"
-    n_patches: int = Field(1000, ge=1, le=MAX_PATCHES)
+    n_patches: int = Field(2000, ge=1, le=MAX_PATCHES)
     patch_sizes: tuple[Annotated[int, Field(ge=1, le=24)], ...] = Field(
         (4, 8, 12, 16), min_length=1
     )

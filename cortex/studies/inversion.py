@@ -1,14 +1,12 @@
 """`+experiment=inversion`: Rosen (2003), sections 3.1.3 and 3.1.6."""
 
 from collections.abc import Iterator
-from typing import Annotated
 
 import jax
 import numpy as np
 import pandas as pd
 import xarray as xr
 from jaxtyping import Array, Float
-from pydantic import Field, field_validator
 
 from cortex.model import TunedUnits
 from cortex.stimuli import morph
@@ -21,7 +19,6 @@ from cortex.studies.thesis import (
     Morphs,
     ObserverStudy,
     inversion_effect,
-    require_finite,
 )
 from cortex.tasks import Trial
 
@@ -49,7 +46,7 @@ class Inversion(ObserverStudy):
         def pooled(values: list[np.ndarray], dim: str, labels: np.ndarray) -> xr.DataArray:
             dims = (*coords, dim, "target", "partner")
             by_pair = xr.DataArray(np.array(values), coords | {dim: labels}, dims)
-            return resample(require_finite(by_pair), pairs.counts)
+            return resample(by_pair, pairs.counts)
 
         observers, scale = self.observers.values(), population.width_scale
         scores = [o.accuracy(population, c2, self.ranks, self.noise_on) for o in observers]
@@ -58,7 +55,6 @@ class Inversion(ObserverStudy):
         response = pooled(curves, "share", shares)
         headline = accuracy.sel(morph=HEADLINE_MORPH, drop=True)
 
-        examples = self.identities("templates", self.n_templates)[: len(shares)]
         morph_line = morph(pairs.targets[0, 0], pairs.partners[0, 0], shares)
         published = [
             [getattr(self.thesis.get(name), side, np.nan) for side in ORIENTATIONS]
@@ -74,7 +70,7 @@ class Inversion(ObserverStudy):
         )
         return results.assign(
             thesis=(tuple(coords), published),
-            templates=(("template", "row", "col"), self.encoder.pictures(examples)),
+            templates=(("template", "row", "col"), self.template_pictures()),
             morph_line=(("share", "row", "col"), self.encoder.pictures(morph_line)),
         ).assign_attrs(
             width_scale=scale,

@@ -1,7 +1,7 @@
 """Observers with the thesis's five parameters, and their accuracy on a set of trials."""
 
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import jax
 import numpy as np
@@ -16,17 +16,20 @@ from cortex.tasks.recognition import NoiseOn
 # The sense in which an observer is an expert or a novice, wherever a claim needs one.
 ABOVE_CHANCE = 0.7
 SMALL_EFFECT = 0.08
-READOUTS_AT_ONCE = 40
+READOUTS_AT_ONCE = 39  # half of the thesis's 78, so no remainder needs compiling
+
+Noise = Annotated[float, Field(ge=1e-6, le=1e3)]
+Sigma = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
 class Observer(Settings):
     """The thesis's numAffs, noise, SSCU, nMostAct and sigma."""
 
     n_afferents: Count
-    noise: float = Field(ge=1e-6, le=1e3)
+    noise: Noise
     n_units: Count
     n_most_active: Count
-    sigma: float = Field(ge=1e-3, le=1e3)
+    sigma: Sigma
 
     @model_validator(mode="after")
     def _most_active_exist(self) -> Self:
@@ -44,9 +47,12 @@ class Observer(Settings):
         noise_on: NoiseOn,
     ) -> Float[np.ndarray, "*trials"]:
         """Expected accuracy on each trial, averaged over the subsets of units."""
+        return np.asarray(accuracy_grid(population, c2, ranks, *self.as_grid(), noise_on))[0, 0]
+
+    def as_grid(self) -> tuple["Tuning", "Readout"]:
+        """This observer as a grid of one cell."""
         tuning = Tuning(*np.array([[self.n_afferents], [self.sigma]]))
-        readout = Readout(*np.array([[self.noise], [self.n_units], [self.n_most_active]]))
-        return np.asarray(accuracy_grid(population, c2, ranks, tuning, readout, noise_on))[0, 0]
+        return tuning, Readout(*np.array([[self.noise], [self.n_units], [self.n_most_active]]))
 
 
 class Tuning(NamedTuple):

@@ -3,10 +3,13 @@
 from typing import Literal
 
 import equinox as eqx
+import jax
+import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 from pydantic import Field
 
-from cortex.model import PooledUnits
+from cortex.errors import UserError
+from cortex.model import PooledUnits, TunedUnits
 from cortex.model.units import Rule
 from cortex.settings import Settings
 
@@ -24,7 +27,7 @@ class Pooling(Settings):
 class Population(eqx.Module):
     """Stored templates, from which units of any tuning are made."""
 
-    templates: Float[Array, "object view feature"]
+    templates: Float[np.ndarray, "object view feature"]
     width_scale: float
     pooling: Pooling = eqx.field(static=True)
 
@@ -39,3 +42,20 @@ class Population(eqx.Module):
         """The same templates, with a unit for every view of every object."""
         views = self.templates.reshape(-1, 1, self.templates.shape[-1])
         return Population(views, self.width_scale, Pooling(over="none"))
+
+
+def spread(templates: Float[np.ndarray, "*axes feature"], n_afferents: int) -> float:
+    """The median distance between two stored views, as seen through a unit's afferents."""
+    views = templates.reshape(-1, templates.shape[-1])
+    squared = np.asarray(_squared_distances(views, n_afferents))
+    median = np.median(squared[~np.eye(len(views), dtype=bool)])
+    if not median > 0:
+        raise UserError("The templates all look alike to the model, so no tuning width suits them.")
+    return float(np.sqrt(median))
+
+
+@jax.jit
+def _squared_distances(
+    views: Float[Array, "view feature"], n_afferents: int
+) -> Float[Array, "view view"]:
+    return TunedUnits.tune(views, n_afferents, 1.0).squared_distance(views)

@@ -8,14 +8,13 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import Field, field_validator
 
+from cortex.settings import Levels
 from cortex.stimuli import ObjectClass, Scene
 from cortex.studies.encoder import Encoder
 from cortex.studies.pooling import Transformation
 from cortex.studies.study import Study
 
-Angles = Annotated[
-    tuple[Annotated[float, Field(ge=-360, le=360)], ...], Field(min_length=1, max_length=1000)
-]
+Angles = Levels[Annotated[float, Field(ge=-360, le=360)]]
 
 
 class RenderedStudy(Study):
@@ -34,13 +33,6 @@ class RenderedStudy(Study):
                 "class such as stimulus=faces; +experiment=extract encodes a folder"
             )
         return stimulus
-
-    @field_validator("views", "lamps")
-    @classmethod
-    def _must_differ(cls, angles: tuple[float, ...]) -> tuple[float, ...]:
-        if len(set(angles)) < len(angles):
-            raise ValueError("an angle is listed twice")
-        return angles
 
     @cached_property
     def encoder(self) -> Encoder:

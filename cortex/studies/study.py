@@ -3,6 +3,7 @@
 import abc
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,9 @@ class Study(Settings):
     from the dataset to figures, if there is one.
     """
 
+    # Why the `pooling` group has no meaning for this experiment, if it has none.
+    no_pooling: ClassVar[str] = ""
+
     stimulus: Stimulus
     features: Features
     pooling: Pooling
@@ -42,6 +46,13 @@ class Study(Settings):
         if folder is None:
             return platformdirs.user_cache_path("cortex-hmax")
         return Path(str(folder)).expanduser().absolute()
+
+    @field_validator("pooling")
+    @classmethod
+    def _pooling_has_meaning(cls, pooling: Pooling) -> Pooling:
+        if cls.no_pooling and pooling.over != "none":
+            raise ValueError(f"{cls.no_pooling}, so leave it at none")
+        return pooling
 
     @abc.abstractmethod
     def run(self) -> xr.Dataset:

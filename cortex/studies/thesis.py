@@ -4,18 +4,16 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 import xarray as xr
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, UInt8
 from pydantic import AfterValidator, Field, model_validator
 
-from cortex.errors import UserError
-from cortex.model import TunedUnits
-from cortex.settings import Settings
+from cortex.settings import Levels, Settings
 from cortex.stimuli import morph
 from cortex.studies.encoder import Encoder
 from cortex.studies.features import Hardwired
 from cortex.studies.intervals import identity_counts
 from cortex.studies.observers import Observer
-from cortex.studies.pooling import Population
+from cortex.studies.pooling import Population, spread
 from cortex.studies.rendered import RenderedStudy, transformed
 from cortex.tasks.recognition import NoiseOn
 
@@ -27,14 +25,10 @@ SPREAD_AFFERENTS = 160
 def _with_headline(shares: tuple[float, ...]) -> tuple[float, ...]:
     if HEADLINE_MORPH not in shares:
         raise ValueError(f"must include {HEADLINE_MORPH}, where the thesis measures")
-    return tuple(sorted(set(shares)))
+    return shares
 
 
-Morphs = Annotated[
-    tuple[Annotated[float, Field(gt=0, lt=1)], ...],
-    Field(max_length=99),
-    AfterValidator(_with_headline),
-]
+Morphs = Annotated[Levels[Annotated[float, Field(gt=0, lt=1)]], AfterValidator(_with_headline)]
 
 
 class Published(Settings):
@@ -70,13 +64,18 @@ class TemplateStudy(RenderedStudy):
         templates = self.encoder.c2(identities[:, None], scene)
         return Population(templates, self._width_scale(identities), self.pooling)
 
+    def template_pictures(self) -> UInt8[np.ndarray, "template row col"]:
+        """The first few templates, to show."""
+        return self.encoder.pictures(self.identities("templates", self.n_templates)[:11])
+
     def _width_scale(self, identities: Float[np.ndarray, "object parameter"]) -> float:
         """What the thesis's sigmas are multiplied by, to be as sharp relative to these features."""
         if isinstance(self.features, Hardwired):
             return 1.0
         hardwired = Hardwired().model(self.stimulus, self.seed, self.cache)
-        ours, theirs = self.encoder, Encoder(self.stimulus, hardwired, self.cache)
-        return _spread(ours.c2(identities)) / _spread(theirs.c2(identities))
+        encoders = self.encoder, Encoder(self.stimulus, hardwired, self.cache)
+        ours, theirs = (spread(encoder.c2(identities), SPREAD_AFFERENTS) for encoder in encoders)
+        return ours / theirs
 
     def check_afferents(self, name: str, n_afferents: int) -> None:
         """Refuse more afferents than there are C2 units."""
@@ -131,23 +130,6 @@ class ObserverStudy(RecognitionStudy):
         """Each unit's place in each random subset."""
         rng = self.rng("subsets")
         return np.array([rng.permutation(self.n_templates) for _ in range(self.n_subsets)])
-
-
-def require_finite(values: xr.DataArray) -> xr.DataArray:
-    """Stop with the cause, rather than report NaN."""
-    if not np.isfinite(values).all():
-        raise UserError(
-            "The least-squares weights are singular, because stored views look alike at this sigma. "
-            "Set pooling.ridge=0.01, or use fewer views."
-        )
-    return values
-
-
-def _spread(templates: Float[np.ndarray, "object feature"]) -> float:
-    squared = np.asarray(
-        TunedUnits.tune(templates, SPREAD_AFFERENTS, 1.0).squared_distance(templates)
-    )
-    return float(np.sqrt(np.median(squared[~np.eye(len(templates), dtype=bool)])))
 
 
 def inversion_effect(accuracy: xr.DataArray) -> xr.DataArray:

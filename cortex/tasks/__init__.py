@@ -8,12 +8,16 @@ from cortex.tasks.recognition import (
     random_subset,
     sample_trial,
 )
+from cortex.tasks.same_different import auc, correlation_distance, same_different
 
 __all__ = [
     "Trial",
+    "auc",
+    "correlation_distance",
     "expected_accuracy",
     "mean_activity",
     "most_active",
     "random_subset",
+    "same_different",
     "sample_trial",
 ]

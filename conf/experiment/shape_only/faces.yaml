@@ -1,0 +1,4 @@
+# @package stimulus
+skin_tone: false
+skin_texture: false
+brows: false

@@ -1,0 +1,133 @@
+"""Figures of the poster's four experiments."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cortex.report.style import Plate, chance, curve, legend, panels, sheet
+
+# Each layer keeps its colour and marker in every figure.
+LAYERS = {"pixels": "C7x", "c1": "C4v", "s2": "C3D", "c2": "C0o", "s3": "C2^", "c3": "C5s"}
+RADIUS = "Invariance radius (degrees)"
+STEP = {"viewpoint": "Turn (degrees)", "illumination": "Lamp elevation (degrees)"}
+BARS = "Bands are one SD over splits into templates and test objects; the dotted line is chance."
+
+
+def invariance(results: xr.Dataset) -> Iterator[Plate]:
+    """AUC by radius and by single step, and S2 against C2 under translation and scaling."""
+    yield _stimuli(results)
+    figure, ((left, right),) = panels(1, 2, 3.2, sharey=True)
+    _layers(left, results["auc"], results["sd"])
+    _layers(right, results["step_auc"], results["step_sd"], marker="")
+    left.set(title="All steps within a radius", xlabel=RADIUS, ylabel="AUC")
+    right.set(title="One step at a time", xlabel=STEP[results.attrs["tested"]])
+    for axes in (left, right):
+        chance(axes)
+    legend(figure, left)
+    yield Plate("invariance", figure, f"The same-different task at each layer. {BARS}")
+
+    figure, grid = panels(2, 2, 4.6, sharey="row", sharex="col")
+    for (top, bottom), dim, label in zip(
+        grid.T, ("shift", "octave"), ("Shift (pixels)", "Change of size (octaves)"), strict=True
+    ):
+        _layers(top, results[f"{dim}_auc"], results[f"{dim}_sd"])
+        _layers(bottom, results[f"{dim}_change"], results[f"{dim}_change_sd"])
+        chance(top)
+        bottom.set(xlabel=label, yscale="log")
+    grid[0, 0].set_ylabel("AUC")
+    grid[1, 0].set_ylabel("Change in pattern\n(1 = another object)")
+    legend(figure, grid[0, 0])
+    yield Plate(
+        "translation_and_scale",
+        figure,
+        f"S2 against C2 as objects of half the usual size move or grow. {BARS}",
+    )
+
+
+def class_specificity(results: xr.Dataset) -> Iterator[Plate]:
+    """Template class by test class."""
+    yield _stimuli(results)
+    figure = _crossed(results, "{} templates", "Tested on {}")
+    yield Plate(
+        "class_specificity", figure, f"C2, and C3 built from each class's templates. {BARS}"
+    )
+
+
+def transform_specificity(results: xr.Dataset) -> Iterator[Plate]:
+    """Pooled transformation by tested transformation."""
+    yield _stimuli(results)
+    figure = _crossed(results, "pooled over {}", "Tested on {}")
+    yield Plate(
+        "transform_specificity", figure, f"C2, and C3 pooled over each transformation. {BARS}"
+    )
+
+
+def nonshape_cues(results: xr.Dataset) -> Iterator[Plate]:
+    """AUC by the cues present, for each range of views."""
+    yield _stimuli(results)
+    figure, ((axes,),) = panels(1, 1, 2.8)
+    x = np.arange(results.sizes["radius"])
+    for i, cues in enumerate(results["cues"].values):
+        one = results.sel(cues=cues)
+        axes.bar(x + 0.27 * (i - 1), one["auc"], 0.25, yerr=one["sd"], label=_words(cues))
+    axes.set_xticks(x, [f"±{radius:g}" for radius in results["radius"].values])
+    axes.set(xlabel="Range of views (degrees)", ylabel="AUC", ylim=(0, 1.02))
+    chance(axes)
+    legend(figure, axes)
+    yield Plate(
+        "nonshape_cues",
+        figure,
+        f"C2 alone, by what differs between faces. {BARS.replace('Bands', 'Lines')}",
+    )
+
+
+def _words(name: str) -> str:
+    return {"skin": "shape and skin tone", "skin_hair": "shape, skin tone and hair"}.get(name, name)
+
+
+def _stimuli(results: xr.Dataset) -> Plate:
+    pictures = results["examples"]
+    names = pictures[pictures.dims[0]].values
+    rows = {
+        _words(name).capitalize(): (images, [f"{step:g}°" for step in steps])
+        for name, images, steps in zip(
+            names, pictures.values, results["example_step"].values, strict=True
+        )
+    }
+    return Plate(
+        "stimuli", sheet(rows), "Different objects across the range of the transformation."
+    )
+
+
+def _layers(axes: Axes, mean: xr.DataArray, sd: xr.DataArray, **style: str) -> None:
+    dim = "layer" if "layer" in mean.dims else "stage"
+    for layer in mean[dim].values:
+        values, error = (x.sel({dim: layer}) for x in (mean, sd))
+        look = {"color": LAYERS[layer][:2], "marker": LAYERS[layer][2]} | style
+        label = layer if layer == "pixels" else layer.upper()
+        curve(axes, values, values - error, values + error, label=label, **look)
+
+
+def _crossed(results: xr.Dataset, row_title: str, column_title: str) -> Figure:
+    rows, columns = results["auc"].dims[:2]
+    figure, grid = panels(
+        results.sizes[rows],
+        results.sizes[columns],
+        0.8 + 1.7 * results.sizes[rows],
+        sharex="col",
+        sharey=True,
+    )
+    for (i, j), axes in np.ndenumerate(grid):
+        one = results[["auc", "sd"]].isel({rows: i, columns: j}).dropna("radius")
+        _layers(axes, one["auc"], one["sd"])
+        chance(axes)
+        if i == 0:
+            axes.set_title(column_title.format(one[columns].item()))
+        if j == 0:
+            axes.set_ylabel(f"AUC, {row_title.format(one[rows].item())}")
+        grid[-1, j].set_xlabel(RADIUS)
+    legend(figure, grid[0, 0])
+    return figure

@@ -1,0 +1,144 @@
+"""`+experiment=expertise_grid`: Rosen (2003), sections 3.1.1 to 3.1.7 and the appendices."""
+
+import json
+from itertools import product
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pydantic import model_validator
+
+from cortex.settings import Count, Levels, Settings
+from cortex.studies.claims import verdicts
+from cortex.studies.encoder import ORIENTATIONS
+from cortex.studies.features import Hardwired
+from cortex.studies.grid_claims import PARAMETERS, Cells, grid_checks, same_trends
+from cortex.studies.intervals import summarise
+from cortex.studies.observers import Noise, Observer, Readout, Sigma, Tuning, accuracy_grid
+from cortex.studies.thesis import HEADLINE_MORPH, ObserverStudy
+from cortex.tasks import Trial
+
+MAX_CELLS = 500_000
+CELLS_AT_ONCE = 500
+BASES = ("expert", "novice")
+
+
+class Grid(Settings):
+    """The values that each parameter takes."""
+
+    n_afferents: Levels[Count]
+    noise: Levels[Noise]
+    n_units: Levels[Count]
+    n_most_active: Levels[Count]
+    sigma: Levels[Sigma]
+
+
+class ExpertiseGrid(ObserverStudy):
+    """From expert to novice: the parameter grid
+
+    Every combination of the five parameters, upright and inverted, at the 50% morph.
+    """
+
+    grid: Grid
+
+    @model_validator(mode="after")
+    def _check_grid(self) -> Self:
+        if missing := set(BASES) - set(self.observers):
+            raise ValueError(f"the grid's figures start from observers.{missing.pop()}, so keep it")
+        if (cells := np.prod([float(len(values)) for values in self.levels.values()])) > MAX_CELLS:
+            raise ValueError(f"the grid has {cells:,.0f} cells, and the limit is {MAX_CELLS:,}")
+        return self
+
+    @property
+    def levels(self) -> dict[str, np.ndarray]:
+        """The grid with the expert's and the novice's values, capped at the units that exist."""
+        caps = dict.fromkeys(("n_units", "n_most_active"), self.n_templates)
+        caps["n_afferents"] = self.features.n_units
+        return {
+            name: np.unique(
+                [min(value, caps.get(name, value)) for value in values]
+                + [getattr(self.observers[base], name) for base in BASES]
+            )
+            for name, values in self.grid
+        }
+
+    def run(self) -> xr.Dataset:
+        cells = self.cells()
+        checks = list(grid_checks(cells, self.observers["expert"], self.observers["novice"]))
+        if not isinstance(self.features, Hardwired):
+            settings = {name: getattr(self, name) for name in type(self).model_fields}
+            hardwired = type(self)(**settings | {"features": Hardwired()})
+            checks += same_trends(cells, hardwired.cells())
+
+        index = cells.settings.index
+        parts = [
+            summarise(cells.accuracy(index[start : start + CELLS_AT_ONCE]), "accuracy", "ci")
+            for start in range(0, len(index), CELLS_AT_ONCE)
+        ]
+        coords = {name: ("cell", cells.settings[name].to_numpy()) for name in PARAMETERS}
+        results = xr.concat(parts, "cell").assign_coords(coords).set_index(cell=PARAMETERS)
+        calibrated = self._calibrated(cells)
+        return (
+            results.unstack("cell")
+            .transpose(*PARAMETERS, "orientation")
+            .merge(verdicts(checks))
+            .assign(templates=(("template", "row", "col"), self.template_pictures()))
+            .assign_attrs(
+                features=type(self.features).__name__.lower(),
+                observers=json.dumps({base: self.observers[base].model_dump() for base in BASES}),
+                tables=json.dumps({"Calibrated observers": calibrated} if calibrated else {}),
+                summary=f"Proportion correct at the 50% morph in {len(index):,} cells."
+                + " Calibrated observers in the report are the cells nearest to the thesis's scores on "
+                "these identities, scored on fresh templates and test objects." * bool(calibrated),
+            )
+        )
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        return results[["accuracy"]].to_dataframe().dropna()
+
+    def cells(self) -> Cells:
+        """Every valid cell's accuracy on every pair of identities, in one compiled computation."""
+        levels = self.levels
+        tunings = list(product(*(levels[name] for name in Tuning._fields)))
+        readouts = product(*(levels[name] for name in Readout._fields))
+        valid = [(noise, units, active) for noise, units, active in readouts if active <= units]
+        rows = [(*tuning, *readout) for tuning, readout in product(tunings, valid)]
+        settings = pd.DataFrame(rows, columns=[*Tuning._fields, *Readout._fields])[PARAMETERS]
+        return self._score(settings, Tuning(*np.transpose(tunings)), Readout(*np.transpose(valid)))
+
+    def _score(
+        self, settings: pd.DataFrame, tunings: Tuning, readouts: Readout, draw: str = ""
+    ) -> Cells:
+        pairs = self.pairs(draw)
+        line = self.encoder.upright_and_inverted(pairs.morphs(np.array([0, HEADLINE_MORPH])))
+        c2 = Trial(line[:, 0, :, :1], line[:, 0, :, :1], line[:, 1])
+        accuracy = accuracy_grid(
+            self.population(draw), c2, self.ranks, tunings, readouts, self.noise_on
+        )
+        by_pair = xr.DataArray(
+            np.asarray(accuracy).reshape(-1, *accuracy.shape[2:]),
+            {"orientation": ORIENTATIONS},
+            ("cell", "orientation", "target", "partner"),
+        )
+        return Cells(settings, by_pair, pairs.counts)
+
+    def _calibrated(self, cells: Cells) -> list[dict[str, object]]:
+        """The cell nearest to each published pair of scores, judged on identities it never saw."""
+        rows = []
+        for name, paper in self.thesis.items():
+            miss = np.hypot(cells.upright - paper.upright, cells.inverted - paper.inverted)
+            chosen = cells.settings.iloc[[np.argmin(miss)]]
+            observer = Observer.model_validate(chosen.to_dict("records")[0])
+            fresh = self._score(chosen, *observer.as_grid(), draw="fresh ").accuracy(0)
+            for side in ORIENTATIONS:
+                ours = summarise(fresh.sel(orientation=side), "fresh set", "ci")
+                rows.append(
+                    {"like": name, **dict(observer), "orientation": side}
+                    | {
+                        "thesis": getattr(paper, side),
+                        "chosen on": float(getattr(cells, side)[chosen.index[0]]),
+                    }
+                    | {str(key): float(value) for key, value in ours.items()}
+                )
+        return rows

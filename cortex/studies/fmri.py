@@ -1,0 +1,104 @@
+"""`+experiment=fmri`: Rosen (2003), section 3.1.2."""
+
+import json
+from collections.abc import Iterator
+from itertools import product
+from typing import Annotated, Self
+
+import jax
+import numpy as np
+import pandas as pd
+import xarray as xr
+from jaxtyping import Array, Float
+from pydantic import Field, model_validator
+
+from cortex.settings import Count, Levels
+from cortex.studies.claims import Check, Measure, verdicts
+from cortex.studies.encoder import ORIENTATIONS
+from cortex.studies.intervals import identity_counts, resample, summarise
+from cortex.studies.observers import Sigma, Tuning
+from cortex.studies.pooling import Population
+from cortex.studies.thesis import TemplateStudy, inversion_effect
+from cortex.tasks import mean_activity
+
+# The thesis accepts this range around the 23% that Kanwisher et al. measured in the fusiform area.
+RANGE = (15, 25)
+# Its settings in that range: noise, sigma and afferents.
+PUBLISHED = ((0.1, 0.2, 20), (0.1, 0.1, 160), (0.1, 0.4, 160), (0.2, 0.4, 160))
+SETTINGS = ["n_afferents", "noise", "sigma"]
+
+
+class Fmri(TemplateStudy):
+    """The fMRI fraction
+
+    How much more active all the units are, on average, for upright than for inverted objects.
+    """
+
+    n_objects: int = Field(ge=2, le=2000)
+    n_afferents: Levels[Count]
+    noise: Levels[Annotated[float, Field(ge=0, le=1e3)]]
+    sigma: Levels[Sigma]
+
+    @model_validator(mode="after")
+    def _afferents_exist(self) -> Self:
+        self.check_afferents("n_afferents", max(self.n_afferents))
+        return self
+
+    def run(self) -> xr.Dataset:
+        population, objects = self.population(), self.identities("test", self.n_objects)
+        c2 = self.encoder.upright_and_inverted(objects)
+        tunings = Tuning(*np.array(list(product(self.n_afferents, self.sigma))).T)
+        values = np.asarray(_activity(population, c2, tunings, np.array(self.noise)), float)
+        coords = {name: list(getattr(self, name)) for name in ("n_afferents", "sigma", "noise")}
+        by_object = xr.DataArray(
+            values.reshape(len(self.n_afferents), len(self.sigma), *values.shape[1:]),
+            coords | {"orientation": ORIENTATIONS},
+            (*coords, "orientation", "object"),
+        )
+        counts = identity_counts(self.rng("bootstrap"), self.n_objects)
+        activity = resample(by_object, xr.DataArray(counts, dims=("resample", "object")))
+        # Without noise, narrow units can be silent for inverted objects to within rounding.
+        inverted = activity.sel(orientation="inverted", drop=True).clip(min=1e-30)
+        percent = 100 * inversion_effect(activity) / inverted
+
+        results = summarise(percent, "percent", "ci").merge(verdicts(self._checks(percent)))
+        table = results[["percent", "ci_low", "ci_high"]].to_dataframe(SETTINGS).reset_index()
+        matching = table[table["percent"].between(*RANGE)]
+        return results.assign(
+            activity=activity.isel(resample=0),
+            in_range=(results["percent"] >= RANGE[0]) & (results["percent"] <= RANGE[1]),
+            templates=(("template", "row", "col"), self.template_pictures()),
+        ).assign_attrs(
+            width_scale=population.width_scale,
+            tables=json.dumps({"Settings within 15 to 25%": matching.to_dict("list")}),
+            summary="Percent more activity for upright than for inverted objects. "
+            f"{len(matching)} of {len(table)} settings lie within 15 to 25%; the report lists them.",
+        )
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        return results[["percent"]].to_dataframe(SETTINGS)
+
+    def _checks(self, percent: xr.DataArray) -> Iterator[Check]:
+        if len(self.noise) > 1:
+            falls = percent.diff("noise") < 0
+            share = falls.mean([dim for dim in falls.dims if dim != "resample"])
+            what = "Share of steps up in noise that lower the fraction"
+            yield Measure("T2", what, share, "all").at_least(0.95)
+        for noise, sigma, n_afferents in PUBLISHED:
+            if noise in self.noise and sigma in self.sigma and n_afferents in self.n_afferents:
+                ours = percent.sel(noise=noise, sigma=sigma, n_afferents=n_afferents)
+                what = f"Percent at noise {noise}, sigma {sigma} and {n_afferents} afferents"
+                yield Measure("T2", what, ours, "15 to 25").within(*RANGE)
+
+
+@jax.jit
+def _activity(
+    population: Population,
+    c2: Float[Array, "orientation object feature"],
+    tunings: Tuning,
+    noise: Float[Array, " noise"],
+) -> Float[Array, "tuning noise orientation object"]:
+    def tuned(tuning: Tuning) -> Float[Array, "noise orientation object"]:
+        return jax.vmap(mean_activity, (None, 0))(population.units(*tuning)(c2), noise)
+
+    return jax.lax.map(tuned, tunings)

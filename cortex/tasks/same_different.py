@@ -1,0 +1,67 @@
+"""The same-different task of Leibo, Mutch & Poggio (2011).
+
+A classifier stores one view of the target and ranks test images by their correlation with it. The
+score is the area under its ROC curve. Everything here works under `jit` and `vmap`.
+"""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Bool, Float
+
+from cortex.model import TunedUnits
+
+
+@jax.jit
+def correlation_distance(
+    studied: Float[Array, "target feature"], tested: Float[Array, "*axes feature"]
+) -> Float[Array, "target *axes"]:
+    """One minus Pearson's correlation, as half the squared distance between standardised vectors.
+
+    That form keeps its precision when correlations are all near 1, as those of C2 are.
+    """
+    centres = _standardise(studied)
+    units = TunedUnits(centres, jnp.ones(centres.shape, bool), jnp.ones(()))
+    return jnp.moveaxis(units.squared_distance(_standardise(tested)), -1, 0) / 2
+
+
+def auc(
+    positives: Float[Array, " positive"],
+    negatives: Float[Array, " negative"],
+    keep_positives: Bool[ArrayLike, " #positive"] = True,
+    keep_negatives: Bool[ArrayLike, " #negative"] = True,
+) -> Float[Array, ""]:
+    """The chance that a kept positive scores above a kept negative, a tie counting half.
+
+    >>> float(auc(jnp.array([3.0, 2.0]), jnp.array([2.0, 1.0])))
+    0.875
+    """
+    wins = (positives[:, None] > negatives) + 0.5 * (positives[:, None] == negatives)
+    rows = jnp.broadcast_to(jnp.asarray(keep_positives, wins.dtype), len(positives))
+    cols = jnp.broadcast_to(jnp.asarray(keep_negatives, wins.dtype), len(negatives))
+    return jnp.einsum("p,pn,n->", rows, wins, cols, precision="highest") / (rows.sum() * cols.sum())
+
+
+@jax.jit
+def same_different(
+    distance: Float[Array, "object object view"],
+    shown: Bool[Array, " view"],
+    studied: Bool[Array, " view"],
+) -> Float[Array, " object"]:
+    """Each object's AUC as the target, with all the others as distractors.
+
+    `distance[t, o, v]` is from the studied image of object t to view v of object o. Only the
+    `shown` views are ranked, and the target's `studied` view is left out.
+    """
+    objects = jnp.arange(len(distance))
+
+    def score(target: Array, own: Float[Array, "object view"]) -> Float[Array, ""]:
+        distractors = (objects != target)[:, None] & shown
+        return auc(-own[target], -own.ravel(), shown & ~studied, distractors.ravel())
+
+    return jax.vmap(score)(objects, distance)
+
+
+def _standardise(vectors: Float[Array, "*axes feature"]) -> Float[Array, "*axes feature"]:
+    centred = vectors - vectors.mean(axis=-1, keepdims=True)
+    energy = jnp.sum(centred**2, axis=-1, keepdims=True)
+    return centred * jax.lax.rsqrt(jnp.where(energy > 0, energy, 1))
