@@ -70,8 +70,10 @@ def _items(
                 f"Image {index} holds NaN or infinite values. Replace them with the background."
             )
         extent = np.array(image.shape, np.int32)
-        padding = [(0, padded_side(side) - side) for side in image.shape]
-        yield np.pad(image, padding) if pad and np.any(padding) else image, extent
+        yield (
+            np.pad(image, [(0, padded_side(n) - n) for n in image.shape]) if pad else image,
+            extent,
+        )
 
 
 def padded_side(side: int) -> int:

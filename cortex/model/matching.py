@@ -52,15 +52,8 @@ def _match(
 ) -> Float[Array, "column_block *kept patch"]:
     k = patches.shape[-1]
     strips, penalty, starts = _lay_out(c1, cells, k)
-    rows = len(strips)
-    frequency, waves = fourier_basis(rows)
-    cosine, sine = product("wfr,rco->wfco", waves, strips)
-    spectrum = jnp.stack(
-        [jnp.concatenate([cosine, sine], -1), jnp.concatenate([sine, -cosine], -1)], axis=1
-    ).reshape(rows // 2, 2, -1, 8)
-    inverse = -2 * waves[..., :STRIP_ROWS].transpose(2, 1, 0) * 2 / rows
-    shift = np.outer(frequency, np.arange(k))
-    turn = np.stack([np.cos(shift), np.sin(shift)])
+    into_data, into_weights, back = _transforms(len(strips), k)
+    spectrum = product("fr,rco->fco", into_data, strips)
 
     squares = jnp.sum(strips**2, axis=-1)
     down = reduce(jnp.add, [squares[r : r + STRIP_ROWS] for r in range(k)])
@@ -68,14 +61,13 @@ def _match(
     columns = _blocks(len(starts), BLOCK_COLUMNS)
 
     def match_patches(block: Float[Array, "patch 4 k k"]) -> Array:
-        weights = product("wfr,porc->fcwop", turn, block.astype(strips.dtype))
-        weights = weights.reshape(rows // 2, 8 * k, -1)
+        weights = product("fr,porc->fcop", into_weights, block.astype(strips.dtype))
+        weights = weights.reshape(len(weights), 4 * k, -1)
 
         def match_columns(index: Int[Array, " col"]) -> Array:
-            windows = spectrum[:, :, jnp.asarray(starts)[index, None] + np.arange(k)]
-            windows = windows.reshape(rows // 2, 2 * len(index), 8 * k)
-            filtered = product("fmt,ftp->fmp", windows, weights).reshape(rows, len(index), -1)
-            cross = product("rf,fcp->rcp", inverse.reshape(STRIP_ROWS, rows), filtered)
+            windows = spectrum[:, jnp.asarray(starts)[index, None] + np.arange(k)]
+            filtered = product("fct,ftp->fcp", windows.reshape(len(weights), -1, 4 * k), weights)
+            cross = product("rf,fcp->rcp", -2 * back, filtered)
             return summarise(cross + energy[:, index, None])
 
         return lax.map(match_columns, jnp.asarray(columns))
@@ -83,6 +75,25 @@ def _match(
     found = lax.map(match_patches, patches[_blocks(len(patches), BLOCK_PATCHES)])
     found = jnp.moveaxis(found, 0, -2).reshape(*found.shape[1:-1], -1)[..., : len(patches)]
     return jnp.maximum(found + jnp.sum(patches**2, axis=(1, 2, 3)), 0)
+
+
+def _transforms(
+    rows: int, k: int
+) -> tuple[
+    Float[np.ndarray, "term row"], Float[np.ndarray, "term k"], Float[np.ndarray, "strip_row term"]
+]:
+    """Matrices A, B and C such that C (A x * B w) correlates a column x with k weights w.
+
+    Each frequency is one complex product, which Gauss's trick does in three real ones.
+    """
+    frequency, (cosine, sine) = fourier_basis(rows)
+    real, imaginary = (wave(np.outer(frequency, np.arange(k))) for wave in (np.cos, np.sin))
+    back = np.vstack([cosine + sine, cosine - sine, sine]).T[:STRIP_ROWS] * 2 / rows
+    return (
+        np.vstack([cosine, sine, sine - cosine]),
+        np.vstack([real, imaginary, real + imaginary]),
+        back,
+    )
 
 
 def _lay_out(

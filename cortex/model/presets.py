@@ -6,10 +6,10 @@ from jaxtyping import ArrayLike, Float
 
 from cortex.model.c1 import Band
 from cortex.model.filters import gabors, gaussian_derivatives
+from cortex.model.hardwired import HardwiredS2
 from cortex.model.hmax import HMAX
 from cortex.model.patches import PatchS2, Response
 from cortex.model.s1 import S1, Borders
-from cortex.model.s2 import HardwiredS2
 
 BANDS_1999 = (
     Band((7, 9), pool=4),

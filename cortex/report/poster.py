@@ -36,7 +36,7 @@ def invariance(results: xr.Dataset) -> Iterator[Plate]:
         _layers(top, results[f"{dim}_auc"], results[f"{dim}_sd"])
         _layers(bottom, results[f"{dim}_change"], results[f"{dim}_change_sd"])
         chance(top)
-        bottom.set(xlabel=label, yscale="log")
+        bottom.set_xlabel(label)
     grid[0, 0].set_ylabel("AUC")
     grid[1, 0].set_ylabel("Change in pattern\n(1 = another object)")
     legend(figure, grid[0, 0])

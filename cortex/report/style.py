@@ -23,7 +23,6 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 3.5,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "savefig.dpi": 200,
-    "text.parse_math": False,  # labels can hold a user's file names
 }
 NAMES = {
     "n_afferents": "Afferents",
@@ -84,8 +83,10 @@ def paired_bars(axes: Axes, results: xr.Dataset, dim: str) -> np.ndarray:
 
 
 def tick(value: object) -> str:
-    """A coordinate as a short label."""
-    return f"{value:g}" if isinstance(value, float | np.floating) else str(value)
+    """A coordinate as a short label, in which a user's text stays text."""
+    return (
+        f"{value:g}" if isinstance(value, float | np.floating) else str(value).replace("$", r"\$")
+    )
 
 
 def sheet(rows: dict[str, tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]]) -> Figure:
@@ -94,7 +95,7 @@ def sheet(rows: dict[str, tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]])
     figure, grid = panels(len(rows), 1, len(rows) * (WIDTH / max(longest, 5) + 0.45))
     for axes, (title, (images, labels)) in zip(grid[:, 0], rows.items(), strict=True):
         axes.imshow(np.hstack(list(images)), cmap="gray", vmin=0, vmax=255, interpolation="none")
-        axes.set_xticks((np.arange(len(labels)) + 0.5) * images.shape[-1], labels)
+        axes.set_xticks((np.arange(len(labels)) + 0.5) * images.shape[-1], labels, parse_math=False)
         axes.set(yticks=[], frame_on=False, anchor="W")
         axes.set_title(title, loc="left")
         axes.tick_params(length=0)

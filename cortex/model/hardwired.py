@@ -1,0 +1,63 @@
+"""The 256 fixed S2 features of Riesenhuber & Poggio (1999)."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int
+
+from cortex.model.s2 import C1, S2, Cells, present
+
+# Responses lie in [0, 1], so no real square of four cells is as far from a feature as this.
+FAR = 9.0
+# The search takes this many rows of this many positions at a time, which fit a core's L1 cache.
+DEPTH, LANES = 8, 32
+
+
+class HardwiredS2(S2):
+    """All 256 ways to put four orientations on a square of adjacent, non-overlapping C1 cells.
+
+    Unit 64 f1 + 16 f2 + 4 f3 + f4 prefers a response of 1 from orientation f1 at the lower right,
+    f2 at the lower left, f3 at the upper right and f4 at the upper left.
+    """
+
+    @property
+    def n_units(self) -> int:
+        return 4**4
+
+    def squared_distances(self, c1: C1) -> list[Float[Array, "unit row col"]]:
+        sums = [_combine(((band - 1) ** 2).reshape(4, -1)[:, _corners(band)]) for band in c1]
+        return [band.reshape(self.n_units, *band.shape[4:]) for band in sums]
+
+    def nearest(self, c1: C1, cells: Cells) -> Float[Array, " unit"]:
+        shortfalls, corners, start = [], [], 0
+        for band, n in zip(c1, cells, strict=True):
+            shortfalls.append(jnp.where(present(band, n), (band - 1) ** 2, FAR).reshape(4, -1))
+            corners.append(start + _corners(band).reshape(4, -1))
+            start += shortfalls[-1].shape[1]
+        index = np.concatenate(corners, axis=1)
+        index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * LANES))), "edge")
+        squares = jnp.concatenate(shortfalls, axis=1)[:, index.reshape(4, -1, DEPTH, LANES)]
+
+        # A running minimum, because a reduction would first write out all 256 maps.
+        def step(least: Array, block: Float[Array, "4 corner depth lane"]) -> tuple[Array, None]:
+            for row in range(DEPTH):
+                distance = _combine(block[:, :, row])
+                least = jnp.where(least < distance, least, distance)
+            return least, None
+
+        farthest = jnp.full((4, 4, 4, 4, LANES), FAR, squares.dtype)
+        return lax.scan(step, farthest, jnp.moveaxis(squares, 2, 0))[0].min(axis=-1).ravel()
+
+    def response(self, squared_distance: Float[Array, "*axes unit"]) -> Float[Array, "*axes unit"]:
+        return jnp.exp(-squared_distance / 2)
+
+
+def _corners(band: Float[Array, "4 cell_row cell_col"]) -> Int[np.ndarray, "corner row col"]:
+    """The four cells of each square, as indices into a flattened map."""
+    cell = np.arange(band[0].size, dtype=np.int32).reshape(band.shape[1:])
+    return np.stack([cell[2:, 2:], cell[2:, :-2], cell[:-2, 2:], cell[:-2, :-2]])
+
+
+def _combine(shortfall: Float[Array, "4 corner *at"]) -> Float[Array, "4 4 4 4 *at"]:
+    a, b, c, d = (shortfall[:, corner] for corner in range(4))
+    return (a[:, None, None, None] + b[:, None, None]) + (c[:, None] + d)
