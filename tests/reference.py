@@ -1,4 +1,4 @@
-"""Both models in plain float64 NumPy, slowly and straight from their equations.
+"""The models and tasks in plain float64 NumPy, slowly and straight from their equations.
 
 It shares no code with the package, filters included. The tests and benchmarks compare against it.
 """
@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import stats
 
 BANDS_1999 = [((7, 9), 4), ((11, 13, 15), 6), ((17, 19, 21), 9), ((23, 25, 27, 29), 12)]
 BANDS_2007 = [((7 + 4 * b, 9 + 4 * b), 8 + 2 * b) for b in range(8)]
@@ -104,3 +105,24 @@ def patch_distances(band, patch):
 def least_patch_distances(bands, patches):
     every = itertools.chain(*patches)
     return np.array([min(patch_distances(band, patch).min() for band in bands) for patch in every])
+
+
+def tuned_units(centres, n_afferents, sigma, c2):
+    responses = []
+    for centre in np.asarray(centres, np.float64):
+        own = np.argsort(-centre, kind="stable")[:n_afferents]
+        responses.append(math.exp(-np.sum((c2 - centre)[own] ** 2) / (2 * sigma**2)))
+    return np.array(responses)
+
+
+def auc(positives, negatives):
+    return stats.mannwhitneyu(positives, negatives).statistic / (len(positives) * len(negatives))
+
+
+def same_different(studied, tested, shown, is_studied):
+    scores = []
+    for target, stored in enumerate(studied):
+        r = np.array([np.corrcoef(stored, views)[0, 1:] for views in tested])
+        others = np.delete(r, target, axis=0)[:, shown]
+        scores.append(auc(r[target, shown & ~is_studied], others.ravel()))
+    return np.array(scores)

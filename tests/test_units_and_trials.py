@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from reference import tuned_units as tuned
 from scipy import integrate, stats
 
 from cortex.model import PooledUnits, TunedUnits
@@ -22,14 +23,6 @@ DEGREES = np.array([1, 2, 3, 4, 8, 13, 32, 182, 760], float)[:, None]
 DISTANCES = np.geomspace(1e-3, 1e5, 60)
 both = jax.jit(jnp.vectorize(probability.noise_on_both))
 target_only = jax.jit(jnp.vectorize(probability.noise_on_target))
-
-
-def tuned(centres, n_afferents, sigma, c2):
-    responses = []
-    for centre in centres:
-        own = np.argsort(centre)[::-1][:n_afferents]
-        responses.append(np.exp(-np.sum((c2 - centre)[own] ** 2) / (2 * sigma**2)))
-    return np.array(responses)
 
 
 def test_tuned_units_match_their_equation(rng):
@@ -141,3 +134,9 @@ def test_mean_activity_matches_sampling(rng):
     sampled = np.maximum(responses + 0.2 * rng.normal(size=(400_000, 4)), 0).mean()
     assert_allclose(mean_activity(responses, 0.2), sampled, atol=5e-4)
     assert_allclose(mean_activity(responses, 0.0), 0.65 / 4, rtol=1e-6)
+
+
+def test_least_squares_survives_identical_views(rng):
+    templates = np.repeat(rng.random((2, 3, 20)), 2, axis=1)
+    units = PooledUnits.tune(templates, 20, 0.5, "least_squares")
+    assert_allclose(units(templates[0])[:, 0], 1, atol=1e-4)

@@ -2,7 +2,7 @@
 
 |x - w|^2 = |x|^2 - 2 x.w + |w|^2, and x.w is a correlation. All bands are cut into strips of one
 height and laid side by side. Down a strip we change to cosines and sines, where a patch's k rows
-become one complex weight per frequency: a third of the operations of dense matching for the sizes
+become one complex weight per frequency: under 40% of the operations of dense matching for the sizes
 of Serre et al. Work goes in blocks of columns and patches, so memory does not grow with either.
 """
 
@@ -19,7 +19,7 @@ from cortex.model.correlation import fourier_basis, product
 from cortex.model.s2 import C1, Cells, present
 
 STRIP_ROWS = 16
-BLOCK_COLUMNS = 128
+BLOCK_COLUMNS = 32  # keeps a block's products in a core's L2 cache
 BLOCK_PATCHES = 256
 
 
@@ -61,14 +61,15 @@ def _match(
     columns = _blocks(len(starts), BLOCK_COLUMNS)
 
     def match_patches(block: Float[Array, "patch 4 k k"]) -> Array:
-        weights = product("fr,porc->fcop", into_weights, block.astype(strips.dtype))
-        weights = weights.reshape(len(weights), 4 * k, -1)
+        by_row = block.astype(strips.dtype).transpose(2, 3, 1, 0).reshape(k, -1)
+        weights = product("fr,rt->ft", into_weights, by_row).reshape(-1, 4 * k, len(block))
 
         def match_columns(index: Int[Array, " col"]) -> Array:
             windows = spectrum[:, jnp.asarray(starts)[index, None] + np.arange(k)]
             filtered = product("fct,ftp->fcp", windows.reshape(len(weights), -1, 4 * k), weights)
             cross = product("rf,fcp->rcp", -2 * back, filtered)
-            return summarise(cross + energy[:, index, None])
+            # Fused with what follows, the products run slower on a CPU.
+            return summarise(lax.optimization_barrier(cross) + energy[:, index, None])
 
         return lax.map(match_columns, jnp.asarray(columns))
 

@@ -46,8 +46,10 @@ def render(
         axis[corners] * jnp.sign(area) for axis in vertex_normals(vertices, mesh.triangles).T
     ]
     surface = [jnp.broadcast_to(channel, len(vertices))[corners] for channel in mesh.surface]
-    table = jnp.concatenate([planes, *normals, *surface]).T
-    found = list(jnp.moveaxis(table[jnp.maximum(visible.triangle, 0)], -1, 0))
+    table = jnp.concatenate([planes, *normals, *surface])
+    index = jnp.maximum(visible.triangle, 0).astype(jnp.uint32)
+    # A row at a time: gathering whole columns and transposing them takes twice as long.
+    found = list(jax.lax.map(lambda values: values.at[index].get(mode="promise_in_bounds"), table))
     row, col = jnp.indices((across, across), jnp.float32)
     covered = visible.triangle >= 0
     u, v = (jnp.where(covered, weight, 0) for weight in barycentric(found, col, row))

@@ -1,0 +1,164 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from test_studies import POSTER, SMALL, THESIS
+
+from cortex.store import read_dataset
+
+ROOT = Path(__file__).parent.parent
+INVERSION = f"+experiment=inversion {THESIS} morphs=[0.2,0.5]"
+GRID = "grid.n_afferents=[20] grid.noise=[0.1] grid.n_units=[32] grid.n_most_active=[16] grid.sigma=[0.1]"
+
+
+@pytest.mark.parametrize(
+    ("words", "columns", "figures"),
+    [
+        (INVERSION, "observer orientation accuracy ci_low ci_high", 4),
+        (
+            f"+experiment=expertise_grid {THESIS} {GRID}",
+            "n_afferents noise n_units n_most_active sigma orientation accuracy",
+            22,
+        ),
+        (
+            f"+experiment=fmri {SMALL} n_templates=32 n_objects=4",
+            "n_afferents noise sigma percent",
+            2,
+        ),
+        (
+            f"+experiment=rotation {SMALL} n_templates=8 n_targets=3 n_most_active=4 morphs=[0.5]",
+            "layer orientation angle morph accuracy",
+            3,
+        ),
+        (f"+experiment=invariance {POSTER} shifts=[0.125] octaves=[0.5]", "layer radius auc sd", 4),
+        (
+            f"+experiment=class_specificity {POSTER}",
+            "template_class test_class layer radius auc sd",
+            3,
+        ),
+        (f"+experiment=transform_specificity {POSTER}", "pooled tested layer radius auc sd", 3),
+        (f"+experiment=nonshape_cues {POSTER}", "cues radius auc sd", 3),
+    ],
+    ids=lambda value: str(value).split()[0],
+)
+def test_a_run_writes_its_folder(words, columns, figures, command, capsys):
+    folder = command(words)
+    table, results = pd.read_csv(folder / "results.csv"), read_dataset(folder / "results.nc")
+    assert list(table) == columns.split() and table.notna().all(axis=None)
+    assert results.attrs["seed"] == 0 and "size: 48" in results.attrs["config"]
+    assert [len(list(folder.glob(f"figures/*.{suffix}"))) for suffix in ("png", "pdf")] == [
+        figures
+    ] * 2
+    page = (folder / "report.html").read_text()
+    assert page.count("data:image/png") == figures and words.split()[0] in page
+    assert page.count('<span class="verdict') == results.sizes["claim"] > 0
+    printed = capsys.readouterr()
+    assert str(folder) in printed.out and not printed.err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", r"\+experiment=inversion"),
+        ("experiment=inversion", "with a plus"),
+        ("+experiment=inverse", "Choose from: .*inversion"),
+        ("+experiment=inversion stimulus=dogs", "Choose from: cars, faces"),
+        ("+experiment=inversion sede=1", "no setting sede"),
+        ("+experiment=inversion +sede=1", "no setting sede.*Did you mean seed"),
+        ("+experiment=inversion +observers.expert.sigmaa=1", "observers.expert.sigmaa"),
+        ("+experiment=inversion stimulus=cars +stimulus.hair=true", "stimulus.hair"),
+        ("+experiment=inversion seed=-1", "seed=-1"),
+        ("+experiment=inversion seed=0,1", "multirun"),
+        ("+experiment=inversion observers.expert.sigma=0", "observers.expert.sigma=0"),
+        ("+experiment=inversion observers.expert.noise=nan", "observers.expert.noise"),
+        (
+            "+experiment=inversion observers.expert.n_afferents=300",
+            "n_afferents .300. exceeds the 256",
+        ),
+        ("+experiment=inversion observers.novice.n_units=200", "novice.n_units"),
+        (
+            "+experiment=inversion observers.novice.n_most_active=40",
+            "observers.novice: n_most_active",
+        ),
+        ("+experiment=inversion morphs=[0.2]", "morphs: must include 0.5"),
+        ("+experiment=inversion features.borders=wrap", "features.borders=wrap"),
+        (
+            "+experiment=inversion features=learned features.dictionary=none.nc",
+            "features.dictionary",
+        ),
+        ("+experiment=inversion stimulus=folder stimulus.path=.", "photographs cannot be morphed"),
+        ("+experiment=nonshape_cues stimulus=cars", "cars have no skin or hair"),
+        ("+experiment=invariance n_objects=11", "n_objects"),
+        ("+experiment=extract", "stimulus.path is needed"),
+        (
+            "+experiment=extract stimulus.path=nowhere",
+            "stimulus.path: there is no folder at .*nowhere",
+        ),
+        ("+experiment=extract stimulus.path=.", "No images"),
+        ("+experiment=extract stimulus.path=. pooling=viewpoint", "pooling: extract stops at C2"),
+    ],
+)
+def test_a_mistake_is_named_in_one_line(words, message, command, tmp_path):
+    with pytest.raises(SystemExit, match=message) as stopped:
+        command(words)
+    assert "\n" not in stopped.value.code
+    assert not list(tmp_path.glob("outputs/*"))
+
+
+def test_earlier_results_are_never_overwritten(command, tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "results.nc").write_text("precious")
+    for words in (f"{INVERSION} hydra.run.dir=old", f"-m {INVERSION} hydra.sweep.dir=old"):
+        with pytest.raises(SystemExit, match="already holds results"):
+            command(words)
+    assert (tmp_path / "old" / "results.nc").read_text() == "precious"
+
+
+def test_a_saved_dictionary_gives_the_same_results(command):
+    words = f"{INVERSION} features=learned features.n_patches=160 features.n_images=4"
+    first = command(words)
+    second = command(f"{words} features.n_images=9 features.dictionary={first}/dictionary.nc")
+    assert (first / "results.csv").read_text() == (second / "results.csv").read_text()
+    assert (first / "figures" / "figure_2_2.png").exists()
+
+
+def test_a_sweep_merges_its_jobs_and_names_the_one_that_failed(command, study, tmp_path):
+    with pytest.raises(SystemExit, match=r"Job 1 .*sigma=-1.*failed"):
+        command(f"-m {INVERSION} seed=0,1 observers.expert.sigma=0.1,-1,0.3")
+    (folder,) = tmp_path.glob("outputs/*")
+    table, results = pd.read_csv(folder / "results.csv"), read_dataset(folder / "results.nc")
+    assert list(table)[:2] == ["seed", "observers.expert.sigma"] and len(table) == 4 * 6
+    alone = (
+        study(f"{INVERSION} seed=1 observers.expert.sigma=0.3")
+        .run()["accuracy"]
+        .sel(morph=0.5, drop=True)
+    )
+    assert (results["accuracy"].sel({"seed": 1, "observers.expert.sigma": 0.3}) - alone == 0).all()
+    assert len(json.loads(results.attrs["failures"])) == 2
+    assert "sigma=-1" in (folder / "report.html").read_text()
+
+
+def run_in_a_new_process(*words):
+    done = subprocess.run([sys.executable, *words], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_parallel_jobs_on_an_empty_cache_give_the_single_runs_numbers(study, tmp_path):
+    words = f"-m {INVERSION} seed=0,0 hydra/launcher=joblib cache_dir={tmp_path} hydra.sweep.dir={tmp_path}/sweep"
+    run_in_a_new_process("-m", "cortex.run", *words.split())
+    alone = study(INVERSION)
+    expected = alone.table(alone.run())["accuracy"].tolist()
+    assert_allclose(
+        pd.read_csv(tmp_path / "sweep" / "results.csv")["accuracy"], 2 * expected, atol=1e-6
+    )
+
+
+def test_help_lists_the_experiments_without_importing_jax():
+    done = run_in_a_new_process("-X", "importtime", "-m", "cortex.run", "--help")
+    assert all(path.stem in done.stdout for path in ROOT.glob("conf/experiment/*.yaml"))
+    assert " jax" not in done.stderr and "matplotlib" not in done.stderr

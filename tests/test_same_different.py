@@ -1,0 +1,47 @@
+import jax
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_allclose
+
+from cortex.model import PooledUnits
+from cortex.tasks import auc, correlation_distance, same_different
+
+
+def test_auc_matches_scipy_with_ties_under_vmap(rng):
+    positives, negatives = rng.integers(1, 6, (5, 30)), rng.integers(0, 5, (5, 44))
+    expected = list(map(reference.auc, positives, negatives))
+    assert_allclose(jax.jit(jax.vmap(auc))(positives, negatives), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_features", [10, 2000])
+def test_correlations_near_one_keep_their_precision(n_features, rng):
+    common = rng.random(n_features)
+    studied = (common + 1e-3 * rng.normal(size=(30, n_features))).astype(np.float32)
+    tested = (common + 1e-3 * rng.normal(size=(30, 71, n_features))).astype(np.float32)
+    expected = 1 - np.corrcoef(studied, tested.reshape(-1, n_features))[:30, 30:]
+    assert_allclose(correlation_distance(studied, tested).reshape(30, -1), expected, rtol=5e-3)
+
+
+def test_the_task_matches_its_definition(rng):
+    studied = rng.normal(size=(6, 12))
+    tested = studied[:, None] + 2 * rng.normal(size=(6, 7, 12))
+    tested[:, 3] = studied
+    views = np.arange(-3, 4)
+    for shown in (abs(views) <= 1, abs(views) <= 3, views == 2):
+        ours = same_different(correlation_distance(studied, tested), shown, views == 0)
+        assert_allclose(ours, reference.same_different(studied, tested, shown, views == 0), 1e-6)
+
+
+def test_narrow_tuning_does_not_underflow_to_chance(rng):
+    templates = rng.random((5, 4, 30))
+    tested = templates + 0.05 * rng.normal(size=templates.shape)
+    units = PooledUnits.tune(templates, 30, 1e-3)
+    assert not units(tested).any()
+    distance = correlation_distance(units.up_to_gain(tested[:, 0]), units.up_to_gain(tested))
+    assert_allclose(same_different(distance, np.ones(4, bool), np.arange(4) == 0), 1)
+
+
+def test_a_blank_response_scores_chance():
+    distance = correlation_distance(np.zeros((3, 8)), np.zeros((3, 4, 8)))
+    assert_allclose(same_different(distance, np.ones(4, bool), np.arange(4) == 0), 0.5)
