@@ -49,7 +49,7 @@ def stream(
         turn %= len(devices)
         result = _apply(function, copies[turn], jax.device_put(stacked, devices[turn]))
         leaves, structure = jax.tree.flatten(jax.device_get(result))
-        return [structure.unflatten(row) for row in islice(zip(*leaves, strict=True), len(batch))]
+        return [jax.tree.unflatten(structure, [x[i] for x in leaves]) for i in range(len(batch))]
 
     batches = enumerate(_batches(items, pixels))
     return chain.from_iterable(read_ahead(lambda job: run(job[0], *job[1]), batches, workers))

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -17,7 +17,7 @@ from hydra.errors import HydraException, MissingConfigException
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cortex.errors import UserError, unknown_setting
 
@@ -63,6 +63,8 @@ def _launch(config: DictConfig) -> None:
                 overrides=overrides,
                 folder=folder,
             )
+        except MISTAKES as error:
+            _stop(error)  # here, or Hydra would add a line of its own
         finally:
             with suppress(OSError):
                 folder.rmdir()  # only if it is empty
@@ -95,7 +97,11 @@ class Sweep(Callback):
         try:
             finish_sweep(Path(config.hydra.sweep.dir), list(config.hydra.overrides.task))
         except Exception as error:
-            sys.exit(f"Error: {_describe(error)}")
+            _stop(error)
+
+
+def _stop(error: Exception) -> NoReturn:
+    sys.exit(f"Error: {_describe(error)}")
 
 
 def _describe(error: Exception) -> str:
@@ -108,8 +114,10 @@ def _describe(error: Exception) -> str:
             if unknown[1] in ("experiment", "stimulus")
             else unknown_setting(unknown[1])
         )
-    if missing := re.match(r"Missing mandatory value: (\S+)", text):
-        return f"{missing[1]} is needed. Give it as {missing[1]}=VALUE."
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} is needed. Give it as {error.full_key}=VALUE."
+    if text.startswith("Ambiguous value"):
+        return f"{text.splitlines()[0]}. Add -m for a multirun, or quote a value with a comma."
     if isinstance(error, UserError):
         return text
     if isinstance(error, MISTAKES):
@@ -124,7 +132,7 @@ def main() -> None:
     try:
         _launch()
     except MISTAKES as error:
-        sys.exit(f"Error: {_describe(error)}")
+        _stop(error)
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes from the cache.", file=sys.stderr)
         sys.exit(130)

@@ -52,9 +52,9 @@ def run_alone(study: Study, config: str, overrides: list[str], folder: Path) -> 
     """As `run_job`, and then the figures, the report and the headline table."""
     from cortex.report import dictionary, write_report
 
-    figures = resolve(study.figures, "figures") if study.figures else lambda _: []
+    figures = resolve(study.figures, "figures") if study.figures else None
     results, table = run_job(study, config, overrides, folder)
-    plates = chain(figures(results), dictionary.figures(study.dictionary()))
+    plates = chain(figures(results) if figures else [], dictionary.figures(study.dictionary()))
     write_report(folder, results, table, plates)
     _show(results.attrs.get("summary", ""), table, folder)
 

@@ -12,7 +12,10 @@ from cortex.store import read_dataset
 
 ROOT = Path(__file__).parent.parent
 INVERSION = f"+experiment=inversion {THESIS} morphs=[0.2,0.5]"
-GRID = "grid.n_afferents=[20] grid.noise=[0.1] grid.n_units=[32] grid.n_most_active=[16] grid.sigma=[0.1]"
+GRID = (
+    "grid.n_afferents=[20] grid.noise=[0.1] grid.n_units=[32] grid.n_most_active=[16] "
+    "grid.sigma=[0.1]"
+)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +152,10 @@ def run_in_a_new_process(*words):
 
 
 def test_parallel_jobs_on_an_empty_cache_give_the_single_runs_numbers(study, tmp_path):
-    words = f"-m {INVERSION} seed=0,0 hydra/launcher=joblib cache_dir={tmp_path} hydra.sweep.dir={tmp_path}/sweep"
+    words = (
+        f"-m {INVERSION} seed=0,0 hydra/launcher=joblib cache_dir={tmp_path} "
+        f"hydra.sweep.dir={tmp_path}/sweep"
+    )
     run_in_a_new_process("-m", "cortex.run", *words.split())
     alone = study(INVERSION)
     expected = alone.table(alone.run())["accuracy"].tolist()

@@ -54,6 +54,7 @@ def test_hidden_colour_does_not_show(tmp_path):
     assert_allclose(read_image(tmp_path / "half.png", None, 0.3), expected, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_bad_files_are_named(tmp_path):
     GREY.save(tmp_path / "whole.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "whole.png").read_bytes()[:600])
@@ -64,7 +65,7 @@ def test_bad_files_are_named(tmp_path):
     Image.fromarray(np.full((40, 40), np.nan, np.float32)).save(tmp_path / "nan.tif")
     causes = {
         "cut.png": "truncated",
-        "text.jpg": "identify",
+        "text.jpg": "damaged",
         "huge.pgm": "limit",
         "film.gif": "frames",
         "dot.png": "small",

@@ -13,11 +13,15 @@ from scipy import stats
 from cortex.model import encode
 from cortex.stimuli import morph
 from cortex.studies.claims import Measure, provided, verdicts
+from cortex.studies.expertise_grid import CALIBRATED
 from cortex.studies.intervals import identity_counts, resample, summarise
 
 SMALL = "stimulus.size=48"
 THESIS = f"{SMALL} n_templates=32 n_targets=3 n_partners=2"
-POSTER = f"{SMALL} features.n_patches=8 features.patch_sizes=[4] n_objects=6 n_templates=3 n_splits=2 views=[-150,-60,-10,0,10,60] lamps=[-70,-10,10,70]"
+POSTER = (
+    f"{SMALL} features.n_patches=8 features.patch_sizes=[4] n_objects=6 n_templates=3 "
+    "n_splits=2 views=[-150,-60,-10,0,10,60] lamps=[-70,-10,10,70]"
+)
 
 
 def c2_of(study, identities, turns=0, **scene):
@@ -50,7 +54,8 @@ def slow_accuracy(study, observer, turns):
 
 def test_inversion_matches_a_slow_calculation(study):
     inversion = study(
-        f"+experiment=inversion {THESIS} morphs=[0.2,0.5] observers.novice.n_units=20 observers.novice.noise=0.1"
+        f"+experiment=inversion {THESIS} morphs=[0.2,0.5] observers.novice.n_units=20 "
+        "observers.novice.noise=0.1"
     )
     results = inversion.run()
     table = inversion.table(results)
@@ -83,7 +88,8 @@ def test_the_thesis_grid_has_2496_cells_and_each_is_an_observer(study):
     assert valid * len(levels["n_afferents"]) * len(levels["noise"]) * len(levels["sigma"]) == 2496
 
     grid = study(
-        f"+experiment=expertise_grid {THESIS} grid.n_afferents=[80] grid.n_units=[8] grid.sigma=[0.4]"
+        f"+experiment=expertise_grid {THESIS} grid.n_afferents=[80] grid.n_units=[8] "
+        "grid.sigma=[0.4]"
     )
     results = grid.run()
     table = grid.table(results).reset_index()
@@ -93,7 +99,7 @@ def test_the_thesis_grid_has_2496_cells_and_each_is_an_observer(study):
     assert_allclose(
         results["accuracy"].sel(settings).sel(orientation="inverted"), expected, atol=1e-4
     )
-    pick = json.loads(results.attrs["tables"])["Calibrated observers"][0]
+    pick = json.loads(results.attrs["tables"])[CALIBRATED][0]
     assert pick["chosen on"] != pick["fresh set"]
     assert_allclose(
         pick["chosen on"],
@@ -118,7 +124,8 @@ def test_fmri_matches_a_slow_calculation(study, rng):
 
 def test_rotation_matches_sampled_trials(study, rng):
     rotation = study(
-        f"+experiment=rotation {SMALL} n_templates=8 n_targets=3 n_most_active=4 sigma=0.3 angles=[0,-20] morphs=[0.5] views=[0,-15,-30]"
+        f"+experiment=rotation {SMALL} n_templates=8 n_targets=3 n_most_active=4 sigma=0.3 "
+        "angles=[0,-20] morphs=[0.5] views=[0,-15,-30]"
     )
     results, pairs = rotation.run(), rotation.pairs()
     templates = c2_of(
@@ -242,9 +249,12 @@ def test_every_rule_can_hold_and_fail():
 @pytest.mark.parametrize(
     "words",
     [
-        f"+experiment=inversion {THESIS} morphs=[0.5] stimulus=spikes pooling=illumination pooling.rule=least_squares lamps=[-30,30]",
-        f"+experiment=fmri {SMALL} n_templates=8 n_objects=2 stimulus=spikes features=natural features.n_patches=256 features.patch_sizes=[4] pooling=viewpoint",
-        f"+experiment=rotation {SMALL} n_templates=8 n_most_active=4 morphs=[0.5] angles=[0,-20] stimulus=spikes pooling=none noise_on=target",
+        f"+experiment=inversion {THESIS} morphs=[0.5] stimulus=spikes pooling=illumination "
+        "pooling.rule=least_squares lamps=[-30,30]",
+        f"+experiment=fmri {SMALL} n_templates=8 n_objects=2 stimulus=spikes features=natural "
+        "features.n_patches=256 features.patch_sizes=[4] pooling=viewpoint",
+        f"+experiment=rotation {SMALL} n_templates=8 n_most_active=4 morphs=[0.5] "
+        "angles=[0,-20] stimulus=spikes pooling=none noise_on=target",
     ],
 )
 def test_stimuli_features_and_poolings_combine(words, study):

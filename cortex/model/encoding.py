@@ -18,8 +18,8 @@ def encode(
 ) -> Float[np.ndarray, "n unit"]:
     """The C2 vector of each image. Working memory does not grow with their number.
 
-    `images` is one (n, height, width) array, or any iterable of images, which may differ in shape. To differentiate,
-    use `jax.vmap(model)` instead.
+    `images` is one (n, height, width) array, or any iterable of images, which may differ in shape.
+    To differentiate, use `jax.vmap(model)` instead.
 
     >>> from cortex.model import hmax1999
     >>> encode(hmax1999(), np.ones((3, 40, 50))).shape

@@ -14,6 +14,7 @@ from jaxtyping import Array, Float, Int
 from cortex.model.correlation import correlate, fold
 
 Borders = Literal["zero", "inside"]
+Sums = tuple[Array, Array, Array]
 Filters = Callable[[int], Float[np.ndarray, "4 size size"]]
 
 # A window's norm counts as at least this share of the brightest pixel. That never changes an 8-bit
@@ -26,7 +27,8 @@ STRIP_ROWS = 64
 class S1(eqx.Module):
     """A bank of oriented filters at several sizes, and the rule for units at the image's edge."""
 
-    filters: Filters = eqx.field(static=True)
+    filters: Sums = tuple[Array, Array, Array]
+Filters = eqx.field(static=True)
     sizes: tuple[int, ...] = eqx.field(static=True)
     borders: Borders = eqx.field(static=True)
 
@@ -116,7 +118,7 @@ def _window_energies(
     def ends(values: Array, axis: int, half: Int[Array, ""]) -> Array:
         return shifted(values, axis, half) + shifted(values, axis, -half)
 
-    def grow(sums: tuple[Array, ...], half: Int[Array, ""]) -> tuple[tuple[Array, ...], Array]:
+    def grow(sums: Sums, half: Int[Array, ""]) -> tuple[Sums, Array]:
         window, across, down = sums
         across += ends(squares, 2, half)
         window += ends(across, 1, half) + ends(down, 2, half)

@@ -50,8 +50,8 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         _from_expert(cells, observers["expert"], range(32), 8),
         f"{caption} by S, the sum of: {bits}.",
     )
-    for number, name in enumerate(NAMES, start=2):
-        yield _plate(f"A.{number}", _matched(cells, name, BANDS), matched.format(SHORT[name]))
+    for index, name in enumerate(NAMES, start=2):
+        yield _plate(f"A.{index}", _matched(cells, name, BANDS), matched.format(SHORT[name]))
     for number, name in (("A.7", "n_afferents"), ("A.8", "sigma")):
         yield _plate(number, _matched(cells, name, BANDS, True), spread.format(SHORT[name]))
     yield from _curves(results)
@@ -161,7 +161,8 @@ def _curves(results: xr.Dataset) -> Iterator[Plate]:
         "Inverted proportion correct": inverted,
         "Upright minus inverted": upright - inverted,
     }
-    number = 1 if results.attrs["features"] == "hardwired" else 7
+    features = results.attrs["features"]
+    number = 1 if features == "hardwired" else 7
     noises, units, actives = (
         _some(results[name].values) for name in ("noise", "n_units", "n_most_active")
     )
@@ -192,6 +193,6 @@ def _curves(results: xr.Dataset) -> Iterator[Plate]:
             figure.supxlabel(NAMES["n_afferents"], size=8)
             figure.supylabel(label, size=8)
             legend(figure, grid[0, 0], NAMES["n_most_active"])
-            caption = f"{label}, at sigma {float(values['sigma']):g} with {results.attrs['features']} features."
+            caption = f"{label}, at sigma {float(values['sigma']):g} with {features} features."
             yield _plate(f"B.{number}", figure, caption)
             number += 1

@@ -41,6 +41,6 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         yield Plate(
             f"figure_{name.replace('.', '_')}",
             figure,
-            f"Figure {name}. Accuracy on {orientation} objects after studying the view at 0 degrees, "
+            f"Figure {name}. Accuracy on {orientation} objects after studying them at 0 degrees, "
             f"with the 95% interval of the 50% morph. {note}",
         )

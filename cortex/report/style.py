@@ -1,6 +1,6 @@
 """The look of every figure, and the marks that several share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +65,8 @@ def curve(
 ) -> None:
     """A line over the one coordinate of `values`, with its interval shaded."""
     x = values[values.dims[0]]
-    (line,) = axes.plot(x, values, **{"marker": "o"} | style)
+    style.setdefault("marker", "o")
+    (line,) = axes.plot(x, values, **style)
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
@@ -89,7 +90,7 @@ def tick(value: object) -> str:
     )
 
 
-def sheet(rows: dict[str, tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]]) -> Figure:
+def sheet(rows: Mapping[str, tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]]) -> Figure:
     """Rows of images, each row with a title and a label under every image."""
     longest = max(len(images) for images, _ in rows.values())
     figure, grid = panels(len(rows), 1, len(rows) * (WIDTH / max(longest, 5) + 0.45))

@@ -60,7 +60,8 @@ class Folder(Stimulus):
     @cached_property
     def listing(self) -> Listing:
         """The images, and the other files. Hidden files and folders never count as images."""
-        images, others = [], []
+        images: list[Path] = []
+        others: list[Path] = []
         for name in natsorted(_walk(self.path, ()), alg=ns.PATH | ns.IGNORECASE):
             name = name.relative_to(self.path)
             hidden = any(part.startswith(".") or part == "__MACOSX" for part in name.parts)

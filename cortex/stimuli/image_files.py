@@ -70,7 +70,8 @@ def _grey(image: Image.Image, background: float) -> Float[np.ndarray, "row col"]
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        # Given a path, Pillow maps a plain TIFF into memory, and scrambles it if it is turned.
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_FILE_PIXELS:
                 raise ValueError(f"it has more than the limit of {MAX_FILE_PIXELS:,} pixels")
             if min(image.size) < MIN_FILE_SIDE:
@@ -79,5 +80,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             if image.format != "MPO" and getattr(image, "is_animated", False):
                 raise ValueError("it has several frames, and each needs a file of its own")
             yield image
+    except Image.UnidentifiedImageError as error:
+        raise UserError(f"Cannot identify {path}: it is damaged or no image. Remove it.") from error
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         raise UserError(f"Cannot use the image {path}: {error}. Repair or remove it.") from error

@@ -36,7 +36,7 @@ def render(
             f"size times antialias must be from 1 to {MAX_SAMPLES_ACROSS}, not {across}."
         )
     vertices = scene.place(mesh.vertices)
-    points = _to_grid(*vertices.T, across)
+    points = _to_grid(vertices[:, 0], vertices[:, 1], vertices[:, 2], across)
     visible = rasterise(jnp.stack(points, axis=-1), mesh.triangles, across, mesh.closed)
 
     corners = mesh.triangles.T

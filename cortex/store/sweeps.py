@@ -52,16 +52,15 @@ def read_jobs(folder: Path) -> list[Job]:
 def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
     """The finished jobs' tables as one, and as a dataset with a dimension for each swept key."""
     jobs = [job for job in jobs if not job.error]
-    tables, verdicts, conditions = [], {}, {}
+    tables, verdicts = [], {}
+    conditions: dict[str, None] = {}
     for job in jobs:
         results = read_dataset(job.folder / "results.nc")
         conditions |= dict.fromkeys(json.loads(results.attrs["conditions"]))
         if "verdict" in results:
             verdicts[job.label] = results["verdict"].to_series().to_dict()
         path = job.folder / "results.csv"
-        tables.append(
-            pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
-        )
+        tables.append(pd.read_csv(path, keep_default_na=False, na_values=[""]))
     table = pd.concat(tables, keys=range(len(jobs))).droplevel(1)
     swept = pd.DataFrame([job.swept for job in jobs]).apply(_numbers_if_all)
     swept.columns = [f"swept_{key}" if key in table else key for key in swept]

@@ -21,6 +21,7 @@ from cortex.tasks import Trial
 
 MAX_CELLS = 500_000
 CELLS_AT_ONCE = 500
+CALIBRATED = "Calibrated observers: nearest to the thesis's scores, then tested on fresh identities"
 BASES = ("expert", "novice")
 
 
@@ -87,10 +88,8 @@ class ExpertiseGrid(ObserverStudy):
             .assign_attrs(
                 features=type(self.features).__name__.lower(),
                 observers=json.dumps({base: self.observers[base].model_dump() for base in BASES}),
-                tables=json.dumps({"Calibrated observers": calibrated} if calibrated else {}),
-                summary=f"Proportion correct at the 50% morph in {len(index):,} cells."
-                + " Calibrated observers in the report are the cells nearest to the thesis's scores on "
-                "these identities, scored on fresh templates and test objects." * bool(calibrated),
+                tables=json.dumps({CALIBRATED: calibrated} if calibrated else {}),
+                summary=f"Proportion correct at the 50% morph in {len(index):,} cells.",
             )
         )
 

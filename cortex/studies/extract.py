@@ -60,7 +60,7 @@ class Extract(Study):
             {"image": labels, "unit": np.arange(c2.shape[1]), "example": labels[shown]},
             {
                 "borders": self.model.s1.borders,
-                "summary": f"Encoded {len(names):,} images into {c2.shape[1]:,} C2 units each (`c2` "
+                "summary": f"Encoded {len(names):,} images into {c2.shape[1]:,} C2 units (`c2` "
                 f"in results.nc). Hidden or non-image files passed over: {len(others):,}.",
             },
         )

@@ -72,7 +72,7 @@ class Fmri(TemplateStudy):
             width_scale=population.width_scale,
             tables=json.dumps({"Settings within 15 to 25%": matching.to_dict("list")}),
             summary="Percent more activity for upright than for inverted objects. "
-            f"{len(matching)} of {len(table)} settings lie within 15 to 25%; the report lists them.",
+            f"{len(matching)} of {len(table)} settings lie within 15 to 25%.",
         )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:

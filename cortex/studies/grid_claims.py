@@ -146,7 +146,8 @@ def _at_matched_accuracy(cells: Cells) -> Iterator[Check]:
         if not x @ x > 1e-9:
             continue
         slope = resample(effect.dot(xr.DataArray(x / (x @ x), dims="cell")), cells.counts)
-        what = f"Fitted change in the inversion effect as {name} goes from {levels[0]:g} to {levels[-1]:g}"
+        span = f"from {levels[0]:g} to {levels[-1]:g}"
+        what = f"Fitted change in the inversion effect as {name} goes {span}"
         if name == "n_afferents":
             yield Measure("T8", what, slope, "positive").above(0)
         elif name == "sigma":

@@ -26,7 +26,7 @@ def resample(values: xr.DataArray, counts: xr.DataArray) -> xr.DataArray:
 
 
 def summarise(samples: xr.DataArray, name: str, prefix: str | None = None) -> xr.Dataset:
-    """The observed value as `name`, and its 95% percentile interval as `<prefix>_low` and `_high`."""
+    """The observed value as `name`, and its 95% interval as `<prefix>_low` and `_high`."""
     replicates = samples.isel(resample=slice(1, None))
     low, high = (replicates.reduce(np.quantile, "resample", q=q) for q in (0.025, 0.975))
     prefix = prefix or name

@@ -57,7 +57,7 @@ class NonshapeCues(PosterStudy):
             .merge(pictured("cues", series))
             .assign_attrs(
                 summary=f"AUC of {self.features.n_units} C2 units within each radius, in degrees. "
-                f"The background is at grey level {self.stimulus.background:g}: the model ignores a "
+                f"The background is grey level {self.stimulus.background:g}: the model ignores a "
                 "gain, so on black it could see skin tone only against the eyes and hair."
             )
         )

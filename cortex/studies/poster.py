@@ -156,13 +156,14 @@ class PosterStudy(RenderedStudy):
         )
 
     def gain_checks(self, claim: str, wording: str, crossed: xr.DataArray) -> Iterator[Check]:
-        """The poster's pattern for a `crossed` panel: C3 beats C2 on the diagonal, and only there."""
+        """The poster's pattern for a `crossed` panel: C3 beats C2 on the diagonal alone."""
         rows, columns = crossed.dims[:2]
         for row, column in product(crossed[rows].values, crossed[columns].values):
             scores = crossed.sel({rows: row, columns: column}).dropna("radius")
             scores = scores.sel(radius=HEADLINE_RADIUS, method="nearest")
             gain = self.resampled(scores.sel(layer="c3") - scores.sel(layer="c2"))
-            name = f"C3 minus C2 within {float(scores['radius']):g} degrees: {wording.format(row, column)}"
+            radius = float(scores["radius"])
+            name = f"C3 minus C2 within {radius:g} degrees: {wording.format(row, column)}"
             if row == column:
                 yield Measure(claim, name, gain, "a gain").above(0)
             else:

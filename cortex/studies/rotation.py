@@ -78,7 +78,7 @@ class Rotation(RecognitionStudy):
             .assign_attrs(
                 width_scale=population.width_scale,
                 summary=f"Proportion correct with {population.unpooled().templates.shape[0]} VTUs "
-                f"and {self.n_templates} VIUs. The condition number of the matrix A has a median of "
+                f"and {self.n_templates} VIUs. Matrices A have a median condition number of "
                 f"{np.median(condition):.3g} and a maximum of {condition.max():.3g}.",
             )
         )

@@ -81,7 +81,7 @@ class TemplateStudy(RenderedStudy):
         """Refuse more afferents than there are C2 units."""
         if n_afferents > self.features.n_units:
             raise ValueError(
-                f"{name} ({n_afferents}) exceeds the {self.features.n_units} C2 units of these features"
+                f"{name} ({n_afferents}) exceeds the {self.features.n_units} C2 units there are"
             )
 
 

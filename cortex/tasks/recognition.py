@@ -8,19 +8,21 @@ from typing import Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from cortex.tasks import probability
 
 NoiseOn = Literal["both", "target"]
+Responses = Float[Array, "*#trials unit"] | Float[np.ndarray, "*#trials unit"]
 
 
 class Trial(NamedTuple):
     """The units' noise-free responses to the three images of a trial."""
 
-    studied: Float[Array, "*#trials unit"]
-    target: Float[Array, "*#trials unit"]
-    distractor: Float[Array, "*#trials unit"]
+    studied: Responses
+    target: Responses
+    distractor: Responses
 
 
 def random_subset(
@@ -31,7 +33,7 @@ def random_subset(
 
 
 def most_active(
-    studied: Float[Array, "*trials unit"],
+    studied: Responses,
     n_most_active: Int[ArrayLike, ""],
     available: Bool[ArrayLike, " unit"] = True,
 ) -> Bool[Array, "*trials unit"]:
