@@ -101,3 +101,14 @@ def test_limits():
         render(squares((0, 0, 0, 1)), Scene(), 3000)
     with pytest.raises(ValueError, match="triangles"):
         render(Mesh(np.zeros((3, 3)), np.zeros((2**20, 3), int)), Scene())
+
+
+def test_shading_differentiates():
+    def brightness(yaw):
+        return render(
+            squares((0, 0, 0, 3)), Scene(yaw=yaw, lamp_elevation=0.0, ambient=0.0), SIZE
+        ).mean()
+
+    assert_allclose(
+        jax.grad(brightness)(30.0), (brightness(31.0) - brightness(29.0)) / 2, rtol=0.01
+    )

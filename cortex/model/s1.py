@@ -27,8 +27,7 @@ STRIP_ROWS = 64
 class S1(eqx.Module):
     """A bank of oriented filters at several sizes, and the rule for units at the image's edge."""
 
-    filters: Sums = tuple[Array, Array, Array]
-Filters = eqx.field(static=True)
+    filters: Filters = eqx.field(static=True)
     sizes: tuple[int, ...] = eqx.field(static=True)
     borders: Borders = eqx.field(static=True)
 

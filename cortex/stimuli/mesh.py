@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int
 
@@ -37,5 +38,18 @@ def vertex_normals(
 ) -> Float[Array, "vertex 3"]:
     """Unit normals: the area-weighted mean over the triangles that share each vertex."""
     a, b, c = (vertices[corner] for corner in triangles.T)
-    summed = jnp.zeros_like(vertices).at[triangles].add(jnp.cross(b - a, c - a)[:, None])
-    return summed / jnp.sqrt(jnp.sum(summed**2, axis=-1, keepdims=True) + 1e-30)
+    normal = jnp.cross(b - a, c - a)
+    area = jax.lax.stop_gradient(jnp.abs(normal).sum(axis=-1))
+    largest = jnp.full(len(vertices), 1e-30).at[triangles].max(area[:, None])
+    # A GPU adds in no fixed order, but sums of whole numbers come out the same in any.
+    shares = _whole(normal[:, None] * (2**16 / largest)[triangles, None])
+    summed = jnp.zeros_like(vertices).at[triangles].add(shares)
+    return summed / jnp.sqrt(jnp.sum(summed**2, axis=-1, keepdims=True) + 1e-12)
+
+
+@jax.custom_jvp
+def _whole(values: Array) -> Array:
+    return jnp.round(values)
+
+
+_whole.defjvps(lambda tangent, *_: tangent)
