@@ -50,6 +50,8 @@ def _study(config: DictConfig) -> "Study":
 def _launch(config: DictConfig) -> None:
     # JAX would claim most of a GPU's memory at once, leaving none for parallel jobs.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # JAX 0.10 logs a false alarm about the CPU for each cached program. Real errors still raise.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     job = HydraConfig.get()
     folder, overrides = Path(job.runtime.output_dir), list(job.overrides.task)
     if job.mode == RunMode.RUN:

@@ -40,7 +40,7 @@ def test_matches_the_float64_reference(name, borders):
     assert_allclose(layers.s1[1][1], s1, atol=3e-4)
 
 
-@pytest.mark.parametrize("shape", [(30, 30), (33, 150), (131, 64)])
+@pytest.mark.parametrize("shape", [(30, 30), (67, 271), (131, 64)])
 def test_other_shapes_match_the_reference(shape, rng):
     image = rng.random(shape) ** 4
     expected = reference.hardwired_c2(reference.c1(image, "inside"))
@@ -120,6 +120,7 @@ def test_padded_shapes_give_what_each_gives_alone(borders, rng):
         (lambda model: encode(model, np.ones((64, 64))), r"model\(image\)"),
         (lambda model: encode(model, np.ones((2, 8, 64))), "too small"),
         (lambda model: encode(model, [np.ones(SHAPE), np.full(SHAPE, np.nan)]), "Image 1 .* NaN"),
+        (lambda model: encode(model, np.full((2, *SHAPE), [[[1]], [[np.inf]]])), "Image 1 .* NaN"),
         (lambda model: model.check_shape((5000, 5000)), "too large"),
         (lambda model: hmax1999("wrap"), "'zero' or 'inside'"),
     ],

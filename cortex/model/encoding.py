@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import jax
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float, Int, Shaped
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
-from cortex.batching import stream
+from cortex.batching import batch_size, map_batches, stream
 from cortex.model.hmax import HMAX
 from cortex.model.s2 import C1, Cells
 
@@ -25,50 +25,68 @@ def encode(
     >>> encode(hmax1999(), np.ones((3, 40, 50))).shape
     (3, 256)
     """
-    if isinstance(images, jax.Array):
-        images = np.asarray(images)
-    if isinstance(images, np.ndarray) and (images.ndim != 3 or images.shape[-1] <= 4):
+    if not isinstance(images, np.ndarray | jax.Array):
+        row = np.dtype((np.float32, (model.s2.n_units,)))
+        return np.fromiter(stream_c2(model, images, pad=True), row)
+    if images.ndim != 3 or images.shape[-1] <= 4:
         raise ValueError(
             f"images must be grey, with shape (n, height, width), not {images.shape}. Remove a "
             "colour axis with skimage.color.rgb2gray; for one image, call model(image)."
         )
-    vectors = stream_c2(model, images, pad=not isinstance(images, np.ndarray))
-    return np.fromiter(vectors, np.dtype((np.float32, (model.s2.n_units,))))
+    model.check_shape(images.shape[1:])
+    # Whole slices, because an accelerator outruns any Python loop over single images.
+    size = batch_size(images.shape[1] * images.shape[2])
+    starts, extents = range(0, len(images), size), np.full((size, 2), images.shape[1:], np.int32)
+    slices = (np.asarray(images[start : start + size], np.float32) for start in starts)
+    results = map_batches(_c2, model, (((part, extents[: len(part)]), size) for part in slices))
+    c2 = np.empty((len(images), model.s2.n_units), np.float32)
+    for start, (vectors, finite) in zip(starts, results, strict=True):
+        _require_finite(finite.all(), start + finite.argmin())
+        c2[start : start + size] = vectors
+    return c2
 
 
 def stream_c2(
     model: HMAX, images: Iterable[Shaped[ArrayLike, "row col"]], pad: bool = False
 ) -> Iterator[Float[np.ndarray, " unit"]]:
     """Yield each image's C2 vector. With `pad`, similar shapes share one compiled program."""
-    return stream(_c2, model, _items(model, images, pad), lambda item: item[0].size)
+    for index, (c2, finite) in enumerate(stream(_c2, model, _items(model, images, pad), _pixels)):
+        _require_finite(finite, index)
+        yield c2
 
 
 def stream_c1(
     model: HMAX, images: Iterable[Shaped[ArrayLike, "row col"]], pad: bool = False
 ) -> Iterator[tuple[Float[np.ndarray, "4 cell_row cell_col"], ...]]:
     """Yield each image's C1 maps, one per band."""
-    for maps, cells in stream(_c1, model, _items(model, images, pad), lambda item: item[0].size):
+    for maps, cells in stream(_c1, model, _items(model, images, pad), _pixels):
         yield tuple(c1[:, :rows, :cols] for c1, (rows, cols) in zip(maps, cells, strict=True))
 
 
-def _c2(model: HMAX, item: Item) -> Float[Array, " unit"]:
-    return model(*item)
+def _c2(model: HMAX, item: Item) -> tuple[Float[Array, " unit"], Bool[Array, ""]]:
+    return model(*item), jax.numpy.isfinite(item[0]).all()
 
 
 def _c1(model: HMAX, item: Item) -> tuple[C1, Cells]:
     return model.c1(*item), [band.cells(item[1]) for band in model.bands]
 
 
+def _pixels(item: Item) -> int:
+    return item[0].size
+
+
+def _require_finite(finite: bool, index: int) -> None:
+    if not finite:
+        raise ValueError(f"Image {index} holds NaN or infinite values. Replace them with a grey.")
+
+
 def _items(
     model: HMAX, images: Iterable[Shaped[ArrayLike, "row col"]], pad: bool
 ) -> Iterator[tuple[Float[np.ndarray, "row col"], Int[np.ndarray, "2"]]]:
-    for index, given in enumerate(images):
-        image = np.asarray(given, np.float32)
+    for given in images:
+        # A copy, because a generator may hand over one buffer again and again.
+        image = np.array(given, np.float32)
         model.check_shape(image.shape)
-        if not np.isfinite(image).all():
-            raise ValueError(
-                f"Image {index} holds NaN or infinite values. Replace them with the background."
-            )
         extent = np.array(image.shape, np.int32)
         yield (
             np.pad(image, [(0, padded_side(n) - n) for n in image.shape]) if pad else image,

@@ -5,11 +5,12 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from cortex.batching import on_cpu
 from cortex.model.s2 import C1, S2, Cells, present
 
 # Responses lie in [0, 1], so no real square of four cells is as far from a feature as this.
 FAR = 9.0
-# The search takes this many rows of this many positions at a time, which fit a core's L1 cache.
+# A CPU searches this many rows of this many positions at a time, which fit its L1 cache.
 DEPTH, LANES = 8, 32
 
 
@@ -35,8 +36,9 @@ class HardwiredS2(S2):
             corners.append(start + _corners(band).reshape(4, -1))
             start += shortfalls[-1].shape[1]
         index = np.concatenate(corners, axis=1)
-        index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * LANES))), "edge")
-        squares = jnp.concatenate(shortfalls, axis=1)[:, index.reshape(4, -1, DEPTH, LANES)]
+        lanes = LANES if on_cpu() else -(-index.shape[1] // (4 * DEPTH))
+        index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * lanes))), "edge")
+        squares = jnp.concatenate(shortfalls, axis=1)[:, index.reshape(4, -1, DEPTH, lanes)]
 
         # A running minimum, because a reduction would first write out all 256 maps.
         def step(least: Array, block: Float[Array, "4 corner depth lane"]) -> tuple[Array, None]:
@@ -45,7 +47,7 @@ class HardwiredS2(S2):
                 least = jnp.where(least < distance, least, distance)
             return least, None
 
-        farthest = jnp.full((4, 4, 4, 4, LANES), FAR, squares.dtype)
+        farthest = jnp.full((4, 4, 4, 4, lanes), FAR, squares.dtype)
         return lax.scan(step, farthest, jnp.moveaxis(squares, 2, 0))[0].min(axis=-1).ravel()
 
     def response(self, squared_distance: Float[Array, "*axes unit"]) -> Float[Array, "*axes unit"]:

@@ -15,6 +15,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from cortex.batching import on_cpu
 from cortex.model.correlation import fourier_basis, product
 from cortex.model.s2 import C1, Cells, present
 
@@ -58,7 +59,7 @@ def _match(
     squares = jnp.sum(strips**2, axis=-1)
     down = reduce(jnp.add, [squares[r : r + STRIP_ROWS] for r in range(k)])
     energy = down[:, starts[:, None] + np.arange(k)].sum(axis=-1) + penalty
-    columns = _blocks(len(starts), BLOCK_COLUMNS)
+    columns = _blocks(len(starts), BLOCK_COLUMNS * (1 if on_cpu() else 8))
 
     def match_patches(block: Float[Array, "patch 4 k k"]) -> Array:
         by_row = block.astype(strips.dtype).transpose(2, 3, 1, 0).reshape(k, -1)

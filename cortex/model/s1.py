@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Literal, get_args
 
 import equinox as eqx
@@ -11,6 +11,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from cortex.batching import on_cpu
 from cortex.model.correlation import correlate, fold
 
 Borders = Literal["zero", "inside"]
@@ -22,6 +23,8 @@ Filters = Callable[[int], Float[np.ndarray, "4 size size"]]
 NORM_FLOOR = 1 / 256
 # Taller strips cost more operations per pixel; shorter ones spend more on their margins.
 STRIP_ROWS = 64
+# On a CPU, wider strips than this fall out of the cache.
+STRIP_COLS = 256
 
 
 class S1(eqx.Module):
@@ -48,17 +51,28 @@ class S1(eqx.Module):
         """
         height, width = image.shape
         margin = max(self.sizes) // 2
-        count = math.ceil(height / STRIP_ROWS)
-        rows = 2 * math.ceil(height / count / 2)
+        down, across = (
+            math.ceil(height / STRIP_ROWS),
+            math.ceil(width / STRIP_COLS) if on_cpu() else 1,
+        )
+        rows, cols = 2 * math.ceil(height / down / 2), math.ceil(width / across)
         peak = jnp.max(jnp.abs(image))
         image = image / jnp.where(peak > 0, peak, 1)
-        padded = jnp.pad(image, ((margin, margin + count * rows - height), (margin, margin)))
+        padded = jnp.pad(
+            image,
+            ((margin, margin + down * rows - height), (margin, margin + across * cols - width)),
+        )
 
-        def respond(top: Int[Array, ""]) -> list[Float[Array, "2 half_row 4 col"]]:
-            strip = lax.dynamic_slice_in_dim(padded, top, rows + 2 * margin)
+        def respond(corner: Int[Array, "2"]) -> list[Float[Array, "2 half_row 4 col"]]:
+            strip = lax.dynamic_slice(padded, corner, (rows + 2 * margin, cols + 2 * margin))
             cosine, sine = correlate(strip, _bank(self.filters, self.sizes))
-            row = fold(top + jnp.arange(rows), 0)[..., None]
-            gain = self._gain(_window_energies(fold(strip**2, margin), margin), row, extent)
+            row, col = (
+                fold(corner[0] + jnp.arange(rows), 0)[..., None],
+                corner[1] + jnp.arange(cols),
+            )
+            gain = _over_windows(
+                partial(self._gain, row, col, extent), fold(strip**2, margin), margin
+            )
             sign = jnp.array([1, -1], image.dtype)[:, None, None, None]
 
             def units(size: int) -> Float[Array, "2 half_row 4 col"]:
@@ -68,26 +82,30 @@ class S1(eqx.Module):
 
             return [reduce(jnp.maximum, map(units, group)) for group in groups]
 
-        folded = lax.map(respond, jnp.arange(count) * rows)
-        within = np.r_[rows - 1 : rows // 2 - 1 : -1, : rows // 2]
-        unfold = (np.arange(count)[:, None] * rows + within).ravel()[:height]
-        return [maps.reshape(-1, 4, width)[unfold] for maps in folded]
+        corners = np.indices((down, across)).reshape(2, -1).T * (rows, cols)
+        folded = lax.map(respond, jnp.asarray(corners, jnp.int32))
+        # For each row, orientation and strip across, the line of the folded strips that holds it.
+        lines = np.arange(down * across * rows * 4).reshape(down, across, rows, 4)
+        lines = lines[:, :, np.r_[rows - 1 : rows // 2 - 1 : -1, : rows // 2]]
+        lines = lines.transpose(0, 2, 3, 1).reshape(-1, 4, across)[:height]
+        return [
+            maps.reshape(-1, cols)[lines].reshape(height, 4, -1)[..., :width] for maps in folded
+        ]
 
     def _gain(
         self,
-        energy: Float[Array, "size 2 half_row col"],
         row: Int[Array, "2 half_row 1"],
+        col: Int[Array, " col"],
         extent: Int[Array, "2"],
-    ) -> Float[Array, "size 2 half_row col"]:
-        """One over each window's norm, or 0 for a unit that is left out."""
-        col = jnp.arange(energy.shape[-1])
+        half: Int[Array, ""],
+        energy: Float[Array, "2 half_row col"],
+    ) -> Float[Array, "2 half_row col"]:
+        """One over the norm of each window of size 2 `half` + 1, or 0 for a unit left out."""
+        # One more unit goes at the start than at the end, as in the published programs.
+        first, last = (half + 1, half) if self.borders == "inside" else (0, 0)
+        kept = (row >= first) & (row < extent[0] - last) & (col >= first) & (col < extent[1] - last)
         # An empty window would otherwise show the transform's round-off.
-        kept = (energy > 0) & (row < extent[0]) & (col < extent[1])
-        if self.borders == "inside":
-            # One more unit goes at the start than at the end, as in the published programs.
-            half = np.arange(1, len(energy) + 1)[:, None, None, None]
-            kept &= (row > half) & (row < extent[0] - half)
-            kept &= (col > half) & (col < extent[1] - half)
+        kept &= energy > 0
         return jnp.where(kept, lax.rsqrt(jnp.maximum(energy, NORM_FLOOR**2)), 0)
 
 
@@ -100,10 +118,12 @@ def _bank(filters: Filters, sizes: tuple[int, ...]) -> Float[np.ndarray, "filter
     )
 
 
-def _window_energies(
-    squares: Float[Array, "2 padded_row padded_col"], margin: int
-) -> Float[Array, "size 2 half_row col"]:
-    """Sums over the windows of size 3, 5, ..., each grown from the last by a ring of pixels.
+def _over_windows(
+    function: Callable[[Int[Array, ""], Float[Array, "2 row col"]], Float[Array, "2 row col"]],
+    squares: Float[Array, "2 padded_row padded_col"],
+    margin: int,
+) -> Float[Array, "size 2 row col"]:
+    """`function(half, sums)` for windows of size 3, 5, ..., each grown from the last by a ring.
 
     It only adds: a summed-area table would cancel in faint detail beside a bright area.
     """
@@ -121,7 +141,7 @@ def _window_energies(
         window, across, down = sums
         across += ends(squares, 2, half)
         window += ends(across, 1, half) + ends(down, 2, half)
-        return (window, across, down + ends(squares, 1, half)), window
+        return (window, across, down + ends(squares, 1, half)), function(half, window)
 
     across, down = shifted(squares, 2, 0), shifted(squares, 1, 0)
     return lax.scan(grow, (shifted(across, 1, 0), across, down), jnp.arange(1, margin + 1))[1]

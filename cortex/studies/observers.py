@@ -85,7 +85,8 @@ def accuracy_grid(
     """
 
     def tuned(tuning: Tuning) -> Float[Array, "readout *trials"]:
-        trial = Trial(*map(population.units(*tuning), c2))
+        units = population.units(*tuning)
+        trial = Trial(*(units(jax.numpy.asarray(vectors)) for vectors in c2))
 
         def read(readout: Readout) -> Float[Array, "*trials"]:
             def subset(available: Bool[Array, " unit"]) -> Float[Array, "*trials"]:
