@@ -24,7 +24,10 @@ from cortex.errors import UserError, unknown_setting
 if TYPE_CHECKING:
     from cortex.studies import Study
 
-NO_EXPERIMENT = "Choose an experiment, with a plus, as in +experiment=inversion. --help lists them."
+NO_EXPERIMENT = (
+    "Choose one experiment, with a plus, as in +experiment=inversion. --help lists them."
+)
+OUTPUTS = ("results.nc", "results.csv", "report.html", "figures", "dictionary.nc", "job.json")
 MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
@@ -57,6 +60,8 @@ def _launch(config: DictConfig) -> None:
     if job.mode == RunMode.RUN:
         try:
             study = _study(config)
+            if _holds_results(folder):
+                raise UserError(f"{folder} already holds results. Choose another hydra.run.dir.")
             from cortex.runner import run_alone
 
             run_alone(
@@ -89,8 +94,8 @@ class Sweep(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         folder = Path(config.hydra.sweep.dir)
-        if any(folder.glob("**/results.nc")):
-            sys.exit(f"Error: {folder} already holds results. Choose another hydra.sweep.dir.")
+        if _holds_results(folder) or any(map(_holds_results, folder.glob("*/"))):
+            _stop(UserError(f"{folder} already holds results. Choose another hydra.sweep.dir."))
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         from cortex.runner import finish_sweep
@@ -102,6 +107,10 @@ class Sweep(Callback):
             _stop(error)
 
 
+def _holds_results(folder: Path) -> bool:
+    return any((folder / name).exists() for name in OUTPUTS)
+
+
 def _stop(error: Exception) -> NoReturn:
     sys.exit(f"Error: {_describe(error)}")
 
@@ -111,11 +120,11 @@ def _describe(error: Exception) -> str:
     if isinstance(error, MissingConfigException) and error.options:
         return f"There is no {error.missing_cfg_file}. Choose from: {', '.join(error.options)}."
     if unknown := re.match(r"Could not override '(.+?)'", text):
-        return (
-            NO_EXPERIMENT
-            if unknown[1] in ("experiment", "stimulus")
-            else unknown_setting(unknown[1])
-        )
+        if unknown[1] in ("experiment", "stimulus"):
+            return NO_EXPERIMENT
+        # Hydra first reads a sweep's config without the groups that are swept.
+        swept = f" If a swept option brings it, write ++{unknown[1]}=VALUE."
+        return unknown_setting(unknown[1]) + swept * bool({"-m", "--multirun"} & set(sys.argv))
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} is needed. Give it as {error.full_key}=VALUE."
     if text.startswith("Ambiguous value"):

@@ -12,7 +12,6 @@ import pandas as pd
 import xarray as xr
 
 from cortex.config import resolve
-from cortex.errors import UserError
 from cortex.store.files import write_dataset, write_table
 from cortex.store.sweeps import merge_jobs, read_jobs
 from cortex.studies import Study
@@ -25,8 +24,6 @@ def run_job(
     study: Study, config: str, overrides: list[str], folder: Path
 ) -> tuple[xr.Dataset, pd.DataFrame]:
     """Write `results.nc`, `results.csv` and any `dictionary.nc`."""
-    if (folder / "results.nc").exists():
-        raise UserError(f"{folder} already holds results. Choose another hydra.run.dir.")
     _cache_compiled_programs(study)
     results = study.run()
     table = study.table(results)

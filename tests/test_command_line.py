@@ -95,6 +95,8 @@ def test_a_run_writes_its_folder(words, columns, figures, command, capsys):
         ),
         ("+experiment=inversion stimulus=folder stimulus.path=.", "photographs cannot be morphed"),
         ("+experiment=nonshape_cues stimulus=cars", "cars have no skin or hair"),
+        ("+experiment=inversion pooling.ridge=1", "pooling: ridge acts only"),
+        ("+experiment=inversion features=natural stimulus.size=32", "size must be at least 38"),
         ("+experiment=invariance n_objects=11", "n_objects"),
         ("+experiment=extract", "stimulus.path is needed"),
         (
@@ -114,11 +116,11 @@ def test_a_mistake_is_named_in_one_line(words, message, command, tmp_path):
 
 def test_earlier_results_are_never_overwritten(command, tmp_path):
     (tmp_path / "old").mkdir()
-    (tmp_path / "old" / "results.nc").write_text("precious")
+    (tmp_path / "old" / "results.csv").write_text("precious")
     for words in (f"{INVERSION} hydra.run.dir=old", f"-m {INVERSION} hydra.sweep.dir=old"):
         with pytest.raises(SystemExit, match="already holds results"):
             command(words)
-    assert (tmp_path / "old" / "results.nc").read_text() == "precious"
+    assert (tmp_path / "old" / "results.csv").read_text() == "precious"
 
 
 def test_a_saved_dictionary_gives_the_same_results(command):

@@ -68,6 +68,13 @@ def test_inversion_matches_a_slow_calculation(study):
     assert_allclose(results["response"].sel(orientation="upright", share=0), 1, atol=1e-5)
 
 
+def test_an_observer_at_chance_supports_no_claim(study):
+    results = study(
+        f"+experiment=inversion {THESIS} morphs=[0.2,0.5] observers.expert.noise=9"
+    ).run()
+    assert results["verdict"].sel(claim="T3") == "not_reproduced"
+
+
 def test_cars_take_the_thesis_design_and_test_objects_are_never_templates(study):
     cars = study("+experiment=inversion stimulus=cars")
     pairs = cars.pairs()

@@ -1,3 +1,4 @@
+_target_: cortex.studies.pooling.Pooling
 over: viewpoint
 rule: max # or least_squares
 ridge: 0.0 # for least_squares

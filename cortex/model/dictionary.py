@@ -8,6 +8,8 @@ from jaxtyping import Float
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster.vq import kmeans2
 
+from cortex.errors import UserError
+
 # Enough windows per cluster for a stable mean; more only cost time.
 WINDOWS_PER_CLUSTER = 80
 
@@ -22,7 +24,10 @@ def sample_patches(
         if min(c1.shape[1:]) >= size and c1.any()
     ]
     if not windows:
-        raise ValueError(f"No image has any contrast in a window of {size} x {size} C1 cells.")
+        raise UserError(
+            f"No image has any contrast in a window of {size} x {size} C1 cells, so there are no "
+            "patches to take. Use other images, larger ones or smaller patches."
+        )
     source = rng.integers(len(windows), size=n)
     patches = np.empty((n, 4, size, size), np.float32)
     for index in np.unique(source):

@@ -28,6 +28,9 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         axes.set_xticks([0.1, 0.2, 0.4, 0.8], ["0.1", "0.2", "0.4", "0.8"])
         axes.minorticks_off()
     row[0].set_yscale("symlog", linthresh=1, linscale=0.4)
+    row[0].set_ylim(
+        min(0, 1.5 * float(results["ci_low"].min())), 2 * max(25, float(results["ci_high"].max()))
+    )
     row[0].yaxis.set_major_formatter("{x:,.0f}")
     row[0].set_ylabel("Upright over inverted activity (%)")
     legend(figure, row[0], NAMES["noise"])

@@ -29,6 +29,8 @@ def invariance(results: xr.Dataset) -> Iterator[Plate]:
     legend(figure, left)
     yield Plate("invariance", figure, f"The same-different task at each layer. {BARS}")
 
+    # A gap at the studied size, which is never tested.
+    results = results.reindex(octave=np.union1d(results["octave"], 0))
     figure, grid = panels(2, 2, 4.6, sharey="row", sharex="col")
     for (top, bottom), dim, label in zip(
         grid.T, ("shift", "octave"), ("Shift (pixels)", "Change of size (octaves)"), strict=True
@@ -39,6 +41,7 @@ def invariance(results: xr.Dataset) -> Iterator[Plate]:
         bottom.set_xlabel(label)
     grid[0, 0].set_ylabel("AUC")
     grid[1, 0].set_ylabel("Change in pattern\n(1 = another object)")
+    grid[1, 0].set_ylim(bottom=0)
     legend(figure, grid[0, 0])
     yield Plate(
         "translation_and_scale",

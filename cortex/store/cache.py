@@ -70,7 +70,8 @@ def _digest(key: object) -> str:
 def _package_version() -> str:
     """Changes with any edit to the code or assets behind a cached array, and with the backend."""
     root = Path(__file__).parent.parent
-    patterns = ("model/*.py", "stimuli/*.py", "stimuli/assets/*.npz", "studies/*.py")
+    folders = ("model", "stimuli", "studies", "tasks")
+    patterns = ("batching.py", "stimuli/assets/*.npz", *(f"{name}/*.py" for name in folders))
     files = sorted(path for pattern in patterns for path in root.glob(pattern))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return f"{code} {jax.__version__} {np.__version__} {jax.default_backend()}"

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from natsort import natsorted
 
-from cortex.store.files import atomic, read_dataset
+from cortex.store.files import atomic, read_dataset, read_table
 
 
 class Job(NamedTuple):
@@ -52,15 +52,16 @@ def read_jobs(folder: Path) -> list[Job]:
 def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
     """The finished jobs' tables as one, and as a dataset with a dimension for each swept key."""
     jobs = [job for job in jobs if not job.error]
-    tables, verdicts = [], {}
+    tables, verdicts, configs, seeds = [], {}, {}, []
     conditions: dict[str, None] = {}
     for job in jobs:
         results = read_dataset(job.folder / "results.nc")
         conditions |= dict.fromkeys(json.loads(results.attrs["conditions"]))
+        configs[job.name] = results.attrs["config"]
+        seeds.append(results.attrs["seed"])
         if "verdict" in results:
             verdicts[job.label] = results["verdict"].to_series().to_dict()
-        path = job.folder / "results.csv"
-        tables.append(pd.read_csv(path, keep_default_na=False, na_values=[""]))
+        tables.append(read_table(job.folder / "results.csv"))
     table = pd.concat(tables, keys=range(len(jobs))).droplevel(1)
     swept = pd.DataFrame([job.swept for job in jobs]).apply(_numbers_if_all)
     swept.columns = [f"swept_{key}" if key in table else key for key in swept]
@@ -72,6 +73,7 @@ def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
         merged = table.set_index(index)
     attrs = {key: results.attrs[key] for key in ("title", "versions", "device")}
     attrs |= {"swept": json.dumps(list(swept)), "verdicts": json.dumps(verdicts)}
+    attrs |= {"config": "\n".join(f"--- # job {k}\n{v}" for k, v in configs.items()), "seed": seeds}
     return merged.to_xarray().assign_attrs(attrs), table
 
 

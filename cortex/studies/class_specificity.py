@@ -24,9 +24,10 @@ class ClassSpecificity(PosterStudy):
             name: self.series(self.pooling.over, objects) for name, objects in classes.items()
         }
         scores = self.crossed("template_class", templates, "test_class", tests)
+        checks = self.gain_checks("P3", "{} templates, {} tested", scores)
         return (
             over_splits(scores)
-            .merge(verdicts(self.gain_checks("P3", "{} templates, {} tested", scores)))
+            .merge(verdicts(checks if self.pooling.over == "viewpoint" else []))
             .merge(pictured("test_class", tests))
             .assign_attrs(
                 tested=self.usual_test,

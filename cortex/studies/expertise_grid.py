@@ -12,7 +12,7 @@ from pydantic import model_validator
 from cortex.settings import Count, Levels, Settings
 from cortex.studies.claims import verdicts
 from cortex.studies.encoder import ORIENTATIONS
-from cortex.studies.features import Hardwired
+from cortex.studies.features import Hardwired, Learned
 from cortex.studies.grid_claims import PARAMETERS, Cells, grid_checks, same_trends
 from cortex.studies.intervals import summarise
 from cortex.studies.observers import Noise, Observer, Readout, Sigma, Tuning, accuracy_grid
@@ -67,7 +67,8 @@ class ExpertiseGrid(ObserverStudy):
     def run(self) -> xr.Dataset:
         cells = self.cells()
         checks = list(grid_checks(cells, self.observers["expert"], self.observers["novice"]))
-        if not isinstance(self.features, Hardwired):
+        afferents = max(observer.n_afferents for observer in self.observers.values())
+        if isinstance(self.features, Learned) and afferents <= Hardwired().n_units:
             settings = {name: getattr(self, name) for name in type(self).model_fields}
             hardwired = type(self)(**settings | {"features": Hardwired()})
             checks += same_trends(cells, hardwired.cells())

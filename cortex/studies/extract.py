@@ -9,6 +9,7 @@ import xarray as xr
 from pydantic import field_validator
 
 from cortex.errors import UserError
+from cortex.model import HMAX
 from cortex.model.encoding import padded_side, stream_c2
 from cortex.progress import track
 from cortex.stimuli import Folder
@@ -37,7 +38,10 @@ class Extract(Study):
 
     def run(self) -> xr.Dataset:
         names, others = self.stimulus.listing
-        shapes = np.array([self._shape(name) for name in track(names, len(names), "checking")])
+        limits = self.features.front_end()
+        shapes = np.array(
+            [self._shape(name, limits) for name in track(names, len(names), "checking")]
+        )
         # Images that pad to one shape go together, so that batches are full.
         order = sorted(range(len(names)), key=lambda i: tuple(map(padded_side, shapes[i].tolist())))
         images = self.stimulus.read([names[index] for index in order])
@@ -69,12 +73,12 @@ class Extract(Study):
         columns = results.assign(mean_c2=results["c2"].mean("unit"))
         return columns[["mean_c2", "height", "width"]].to_dataframe()
 
-    def _shape(self, name: Path) -> tuple[int, int]:
+    def _shape(self, name: Path, limits: HMAX) -> tuple[int, int]:
         """Read from the header, so that a bad file stops the run before the long part."""
         path = self.stimulus.path / name
         shape = image_shape(path, self.stimulus.size)
         try:
-            self.model.check_shape(shape)
+            limits.check_shape(shape)
         except ValueError as error:
             raise UserError(f"{path}: {error} (stimulus.size sets the shorter side.)") from error
         return shape

@@ -36,6 +36,10 @@ class Features(Settings):
     def model(self, stimulus: Stimulus, seed: int, cache: Cache) -> HMAX:
         """The model for this stimulus."""
 
+    def front_end(self, borders: Borders = "zero") -> HMAX:
+        """A model with the right S1 and C1, before any patches are known."""
+        return hmax1999(borders)
+
     def borders_for(self, stimulus: Stimulus) -> Borders:
         """Zero padding is exact on black; elsewhere it would make the frame the strongest edge."""
         return self.borders or ("zero" if stimulus.on_black else "inside")
@@ -112,6 +116,9 @@ class Natural(PatchFeatures):
             raise ValueError(f"path: there is no folder at {self.path.absolute()}")
         return self
 
+    def front_end(self, borders: Borders = "zero") -> HMAX:
+        return serre2007([np.zeros((1, 4, 1, 1))], borders)
+
     def borders_for(self, stimulus: Stimulus) -> Borders:
         return self.borders or "inside"
 
@@ -127,7 +134,7 @@ class Natural(PatchFeatures):
         def sample() -> Float[np.ndarray, " value"]:
             rng = random_stream(seed, "dictionary")
             images = folder.examples(rng, self.n_images) if folder else natural_photographs(128)
-            c1 = stream_c1(serre2007([np.zeros((1, 4, 1, 1))], borders), images, pad=True)
+            c1 = stream_c1(self.front_end(borders), images, pad=True)
             maps = [bands[1] for bands in c1]
             return np.concatenate([sample_patches(rng, maps, n, k) for n, *_, k in shapes], None)
 

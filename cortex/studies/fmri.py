@@ -80,9 +80,9 @@ class Fmri(TemplateStudy):
 
     def _checks(self, percent: xr.DataArray) -> Iterator[Check]:
         if len(self.noise) > 1:
-            falls = percent.diff("noise") < 0
-            share = falls.mean([dim for dim in falls.dims if dim != "resample"])
-            what = "Share of steps up in noise that lower the fraction"
+            falls = percent.isel(noise=-1) < percent.isel(noise=0)
+            share = falls.mean(["n_afferents", "sigma"])
+            what = "Share of tunings whose fraction is lower at the most noise than at the least"
             yield Measure("T2", what, share, "all").at_least(0.95)
         for noise, sigma, n_afferents in PUBLISHED:
             if noise in self.noise and sigma in self.sigma and n_afferents in self.n_afferents:

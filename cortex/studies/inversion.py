@@ -100,17 +100,18 @@ class Inversion(ObserverStudy):
             effect = Measure(
                 paper.claim, f"Inversion effect, {name}", inversion_effect(ours), f"{size:.4f}"
             )
-            if size > SMALL_EFFECT:
-                yield effect.above(SMALL_EFFECT)
-            else:
-                # At chance, a small effect proves nothing.
-                able = bool(ours.sel(orientation="upright", resample=0) >= ABOVE_CHANCE)
-                reason = f"upright accuracy is at least {ABOVE_CHANCE}"
-                yield provided(effect.within(-SMALL_EFFECT, SMALL_EFFECT), able, reason)
+            large = size > SMALL_EFFECT
+            checks = [
+                effect.above(SMALL_EFFECT) if large else effect.within(-SMALL_EFFECT, SMALL_EFFECT)
+            ]
             for side in ORIENTATIONS:
                 value, samples = getattr(paper, side), ours.sel(orientation=side)
                 measure = Measure(paper.claim, f"Accuracy, {name}, {side}", samples, f"{value:.4f}")
-                yield measure.within(value - NEAR, min(value + NEAR, 1))
+                checks.append(measure.within(value - NEAR, min(value + NEAR, 1)))
+            # An observer at chance has a small effect and a low inverted score, and proves nothing.
+            able = bool(ours.sel(orientation="upright", resample=0) >= ABOVE_CHANCE)
+            reason = f"upright accuracy is at least {ABOVE_CHANCE}"
+            yield from (provided(check, able, reason) for check in checks)
 
 
 @jax.jit

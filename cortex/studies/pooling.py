@@ -1,12 +1,12 @@
 """The `pooling` config group, and the units that it builds from templates."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from cortex.errors import UserError
 from cortex.model import PooledUnits, TunedUnits
@@ -22,6 +22,12 @@ class Pooling(Settings):
     over: Transformation
     rule: Rule = "max"
     ridge: float = Field(0.0, ge=0)
+
+    @model_validator(mode="after")
+    def _ridge_has_meaning(self) -> Self:
+        if self.ridge and self.rule != "least_squares":
+            raise ValueError("ridge acts only with rule=least_squares")
+        return self
 
 
 class Population(eqx.Module):

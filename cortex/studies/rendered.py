@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from jaxtyping import Float
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from cortex.settings import Levels
 from cortex.stimuli import ObjectClass, Scene
@@ -33,6 +33,12 @@ class RenderedStudy(Study):
                 "class such as stimulus=faces; +experiment=extract encodes a folder"
             )
         return stimulus
+
+    @model_validator(mode="after")
+    def _large_enough(self) -> Self:
+        if self.stimulus.size < (least := self.features.front_end().min_side):
+            raise ValueError(f"stimulus.size must be at least {least} for these features")
+        return self
 
     @cached_property
     def encoder(self) -> Encoder:

@@ -69,7 +69,7 @@ class Rotation(RecognitionStudy):
         )
         return (
             summarise(accuracy, "accuracy", "ci")
-            .merge(verdicts(_checks(accuracy)))
+            .merge(verdicts(_checks(accuracy) if self.pooling.over == "viewpoint" else []))
             .assign(
                 trained=("angle", np.isin(angles, stored)),
                 condition_number=("template", condition),

@@ -1,0 +1,55 @@
+"""Redraw the pictures in docs/images: `python -m tools.make_docs_images [KEY=VALUE ...]`."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cortex.stimuli import Cars, Faces, Paperclips, Pyramids, Spikes
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+MAIN_FIGURES = {
+    "inversion": "accuracy",
+    "expertise_grid": "figure_3_4",
+    "fmri": "figure_3_3",
+    "rotation": "figure_4_3",
+    "invariance": "invariance",
+    "class_specificity": "class_specificity",
+    "transform_specificity": "transform_specificity",
+    "nonshape_cues": "nonshape_cues",
+}
+
+
+def stimulus_sheet() -> Image.Image:
+    """A row each of faces, faces with hair and cars, and one of the poster's other classes."""
+    rng = np.random.default_rng(0)
+    faces = [
+        objects.images(objects.sample(rng, 9), objects.scene(yaw=np.linspace(-80, 80, 9)))
+        for objects in (Faces(), Faces(hair=True))
+    ]
+    novel = [
+        objects.images(objects.sample(rng, 3)) for objects in (Spikes(), Pyramids(), Paperclips())
+    ]
+    rows = [*faces, Cars().images(Cars().sample(rng, 9)), np.concatenate(novel)]
+    return Image.fromarray(np.uint8(255 * np.vstack([np.hstack(row) for row in rows])))
+
+
+def main() -> None:
+    """Run every experiment, and keep its main figure with a palette, which is far smaller."""
+    IMAGES.mkdir(exist_ok=True)
+    stimulus_sheet().save(IMAGES / "stimuli.png", optimize=True)
+    for name, figure in MAIN_FIGURES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            words = [f"+experiment={name}", f"hydra.run.dir={folder}", *sys.argv[1:]]
+            subprocess.run([sys.executable, "-m", "cortex.run", *words], check=True)
+            picture = Image.open(Path(folder, "figures", f"{figure}.png")).convert("RGB")
+            picture.quantize(256, Image.Quantize.FASTOCTREE).save(
+                IMAGES / f"{name}.png", optimize=True
+            )
+
+
+if __name__ == "__main__":
+    main()
