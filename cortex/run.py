@@ -3,6 +3,8 @@
 Anything slow to import waits until a run starts, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -140,6 +142,9 @@ def main() -> None:
     """Run the command line. A user's mistake ends it with one line and no traceback."""
     # Otherwise Hydra prints errors itself, at length, and suggests a `+` for a misspelt key.
     os.environ["HYDRA_FULL_ERROR"] = "1"
+    # Collecting garbage among the libraries' objects, while starting and at exit, costs a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         _launch()
     except MISTAKES as error:

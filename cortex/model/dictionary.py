@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+import scipy  # its submodules load on first use, and clustering is slow to import
 from jaxtyping import Float
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.cluster.vq import kmeans2
 
 from cortex.errors import UserError
 
@@ -46,5 +46,5 @@ def cluster_patches(
     with warnings.catch_warnings():
         # An emptied cluster keeps its last centre, which is still a good patch.
         warnings.filterwarnings("ignore", "One of the clusters is empty")
-        centres, _ = kmeans2(points, points[:n], iter=20, minit="matrix")
+        centres, _ = scipy.cluster.vq.kmeans2(points, points[:n], iter=20, minit="matrix")
     return centres.reshape(n, 4, size, size).astype(np.float32)

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 from jaxtyping import Float
-from scipy.ndimage import map_coordinates
 
 
 def gaussian_derivatives(size: int) -> Float[np.ndarray, "4 size size"]:
@@ -21,7 +21,7 @@ def gaussian_derivatives(size: int) -> Float[np.ndarray, "4 size size"]:
     centre = slice(half - size // 2, half + size // 2 + 1)
     turns = []
     for _ in range(4):
-        grid = map_coordinates(grid, source, order=1, mode="grid-constant")
+        grid = scipy.ndimage.map_coordinates(grid, source, order=1, mode="grid-constant")
         turns.append(grid[centre, centre])
     return _standardise(np.roll(turns, 1, axis=0))
 
