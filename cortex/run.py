@@ -84,11 +84,13 @@ def _launch(config: DictConfig) -> None:
 
     record_job(folder, overrides, "it did not finish")
     try:
-        run_job(_study(config), OmegaConf.to_yaml(config, resolve=True), overrides, folder)
+        _, table = run_job(
+            _study(config), OmegaConf.to_yaml(config, resolve=True), overrides, folder
+        )
     except Exception as error:  # whatever went wrong, the other jobs go on
         record_job(folder, overrides, _describe(error))
     else:
-        record_job(folder, overrides, None)
+        record_job(folder, overrides, table)
 
 
 class Sweep(Callback):

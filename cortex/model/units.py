@@ -33,6 +33,9 @@ class TunedUnits(eqx.Module):
     ) -> Self:
         """Each unit listens to the `n_afferents` C2 units most active for its own image."""
         centres = jnp.asarray(centres)
+        if isinstance(n_afferents, int) and n_afferents >= centres.shape[-1]:
+            # Sorting thousands of features would take far longer than using the units.
+            return cls(centres, jnp.isfinite(centres), jnp.asarray(sigma))
         rank = jnp.argsort(jnp.argsort(-centres, axis=-1), axis=-1)
         return cls(centres, rank < n_afferents, jnp.asarray(sigma))
 

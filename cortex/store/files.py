@@ -11,7 +11,6 @@ import xarray as xr
 from cortex.errors import UserError
 
 FORMAT_VERSION = 1
-FORMULA = r"[=+\-@\t\r]"
 
 
 @contextmanager
@@ -51,10 +50,4 @@ def read_dataset(path: str | Path) -> xr.Dataset:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Save as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with atomic(path) as partial:
-        table.replace(f"^({FORMULA})", r"'\1", regex=True).to_csv(partial, index=False)
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    """Undo `write_table`."""
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    return table.replace(f"^'({FORMULA})", r"\1", regex=True)
+        table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(partial, index=False)

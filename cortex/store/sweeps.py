@@ -8,15 +8,16 @@ import pandas as pd
 import xarray as xr
 from natsort import natsorted
 
-from cortex.store.files import atomic, read_dataset, read_table
+from cortex.store.files import atomic, read_dataset
 
 
 class Job(NamedTuple):
-    """One job: its folder, its values of the swept keys, and why it failed, if it did."""
+    """One job: its folder, its values of the swept keys, and why it failed or else its table."""
 
     folder: Path
     swept: dict[str, str]
     error: str | None
+    table: pd.DataFrame
 
     @property
     def name(self) -> str:
@@ -27,10 +28,12 @@ class Job(NamedTuple):
         return " ".join(f"{key}={value}" for key, value in self.swept.items())
 
 
-def record_job(folder: Path, overrides: list[str], error: str | None) -> None:
-    """Note what a job was asked and how it stands."""
+def record_job(folder: Path, overrides: list[str], outcome: pd.DataFrame | str) -> None:
+    """Note what a job was asked, and its table or why it has none."""
+    # Unlike CSV, JSON gives back every label and digit as it was.
+    known = {"error": outcome} if isinstance(outcome, str) else {"table": outcome.to_dict("list")}
     with atomic(folder / "job.json") as partial:
-        partial.write_text(json.dumps({"overrides": overrides, "error": error}))
+        partial.write_text(json.dumps({"overrides": overrides} | known, default=str))
 
 
 def read_jobs(folder: Path) -> list[Job]:
@@ -44,7 +47,7 @@ def read_jobs(folder: Path) -> list[Job]:
     if swept.empty or swept.duplicated().any():
         swept = swept.assign(job=[file.parent.name for file in files])
     return [
-        Job(file.parent, values.to_dict(), record["error"])
+        Job(file.parent, values.to_dict(), record.get("error"), pd.DataFrame(record.get("table")))
         for file, (_, values), record in zip(files, swept.iterrows(), records, strict=True)
     ]
 
@@ -52,7 +55,7 @@ def read_jobs(folder: Path) -> list[Job]:
 def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
     """The finished jobs' tables as one, and as a dataset with a dimension for each swept key."""
     jobs = [job for job in jobs if not job.error]
-    tables, verdicts, configs, seeds = [], {}, {}, []
+    verdicts, configs, seeds = {}, {}, []
     conditions: dict[str, None] = {}
     for job in jobs:
         results = read_dataset(job.folder / "results.nc")
@@ -61,8 +64,7 @@ def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
         seeds.append(results.attrs["seed"])
         if "verdict" in results:
             verdicts[job.label] = results["verdict"].to_series().to_dict()
-        tables.append(read_table(job.folder / "results.csv"))
-    table = pd.concat(tables, keys=range(len(jobs))).droplevel(1)
+    table = pd.concat([job.table for job in jobs], keys=range(len(jobs))).droplevel(1)
     swept = pd.DataFrame([job.swept for job in jobs]).apply(_numbers_if_all)
     swept.columns = [f"swept_{key}" if key in table else key for key in swept]
     table = swept.join(table).reset_index(drop=True)

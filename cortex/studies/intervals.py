@@ -30,6 +30,5 @@ def summarise(samples: xr.DataArray, name: str, prefix: str | None = None) -> xr
     replicates = samples.isel(resample=slice(1, None))
     low, high = (replicates.reduce(np.quantile, "resample", q=q) for q in (0.025, 0.975))
     prefix = prefix or name
-    return xr.Dataset(
-        {name: samples.isel(resample=0), f"{prefix}_low": low, f"{prefix}_high": high}
-    )
+    observed = samples.isel(resample=0).copy()  # a view would keep every replicate in memory
+    return xr.Dataset({name: observed, f"{prefix}_low": low, f"{prefix}_high": high})

@@ -1,5 +1,6 @@
 """The `pooling` config group, and the units that it builds from templates."""
 
+from functools import partial
 from typing import Literal, Self
 
 import equinox as eqx
@@ -60,7 +61,7 @@ def spread(templates: Float[np.ndarray, "*axes feature"], n_afferents: int) -> f
     return float(np.sqrt(median))
 
 
-@jax.jit
+@partial(jax.jit, static_argnums=1)
 def _squared_distances(
     views: Float[Array, "view feature"], n_afferents: int
 ) -> Float[Array, "view view"]:

@@ -19,8 +19,7 @@ def correlation_distance(
 
     That form keeps its precision when correlations are all near 1, as those of C2 are.
     """
-    centres = _standardise(studied)
-    units = TunedUnits(centres, jnp.isfinite(centres), jnp.ones(()))
+    units = TunedUnits.tune(_standardise(studied), studied.shape[-1], sigma=1.0)
     return jnp.moveaxis(units.squared_distance(_standardise(tested)), -1, 0) / 2
 
 
