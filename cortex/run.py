@@ -1,6 +1,6 @@
-"""The command line: check the config, run the study, write the run folder.
+"""The command line, and the only module that knows Hydra.
 
-Anything slow to import waits until a run starts, so that `--help` is quick.
+JAX and the rest are imported inside functions, which keeps `--help` under a second.
 """
 
 import atexit
@@ -56,7 +56,8 @@ def _launch(config: DictConfig) -> None:
     # JAX would claim most of a GPU's memory at once, leaving none for parallel jobs.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # JAX 0.10 logs a false alarm about the CPU for each cached program. Real errors still raise.
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # Not a default, because any parent process that imported JAX has set it lower.
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     job = HydraConfig.get()
     folder, overrides = Path(job.runtime.output_dir), list(job.overrides.task)
     if job.mode == RunMode.RUN:

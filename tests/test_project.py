@@ -9,6 +9,7 @@ import yaml
 
 from cortex.config import build
 from cortex.run import load_study
+from cortex.store import read_dataset
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,3 +52,42 @@ def test_links_in_the_manual_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+OWN_CODE = """
+import jax.numpy as jnp
+import xarray as xr
+from cortex.stimuli import Mesh, ObjectClass
+from cortex.studies import Study
+
+class Shards(ObjectClass):
+    def sample(self, rng, n):
+        return rng.uniform(-1, 1, (n, 9))
+
+    def mesh(self, identity):
+        return Mesh(identity.reshape(3, 3), jnp.array([[0, 1, 2]]))
+
+class Brightness(Study):
+    def run(self):
+        means = [image.mean() for image in self.stimulus.examples(self.rng("shards"), 3)]
+        return xr.Dataset({"mean": ("shard", means)})
+
+    def table(self, results):
+        return results.to_dataframe()
+"""
+
+
+def test_a_class_and_an_experiment_come_from_outside_the_package(command, tmp_path, monkeypatch):
+    files = {
+        "my_module.py": OWN_CODE,
+        "my_conf/stimulus/mine.yaml": "_target_: my_module.Shards\nsize: 32",
+        "my_conf/experiment/mine.yaml": "# @package _global_\n"
+        "defaults: [/stimulus: faces, _self_]\n_target_: my_module.Brightness",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    folder = command("--config-dir my_conf +experiment=mine stimulus=mine")
+    assert len(set(read_dataset(folder / "results.nc")["mean"].values)) == 3
+    assert "Brightness" in (folder / "report.html").read_text()

@@ -1,4 +1,4 @@
-"""The S1 receptive fields. Orientations 0 to 3 prefer a horizontal, `/`, vertical and `\\` bar."""
+"""The S1 receptive fields. Their preferred bars lie at 0, 45, 90 and 135 degrees, in that order."""
 
 import math
 

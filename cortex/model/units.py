@@ -13,7 +13,7 @@ Rule = Literal["max", "least_squares"]
 
 
 class TunedUnits(eqx.Module):
-    """Gaussian units around stored C2 vectors: Rosen's VTUs, Leibo's S3.
+    """Each answers most to one remembered C2 vector: the thesis's VTUs and the poster's S3.
 
     >>> units = TunedUnits.tune(jnp.array([[0.9, 0.5, 0.1]]), n_afferents=2, sigma=0.1)
     >>> round(float(units(jnp.array([0.9, 0.4, 0.7]))[0]), 4)  # exp(-1/2)

@@ -1,4 +1,4 @@
-"""Figures and the HTML page, from datasets alone."""
+"""Turns a results dataset into figures and a page. It never sees the study."""
 
 from cortex.report.page import write_report
 from cortex.report.style import Plate

@@ -27,7 +27,7 @@ RANGES = {
 class Spikes(ObjectClass):
     """A sphere with a central spike and two bumps on top.
 
-    Identity is the direction of a branch off the spike, and the place and direction of one more
+    Individuals differ in which way a side branch of the spike points, and in a further
     protrusion. Both are on the front, where the sphere hides them from behind.
     """
 

@@ -11,29 +11,32 @@ import xarray as xr
 from cortex.studies.intervals import summarise
 
 CLAIMS = {
-    "T1": "Along a morph line an expert unit falls faster than a novice unit; inverted, the "
-    "expert's is nearly flat (Figure 3.2).",
-    "T2": "Noise lowers the fMRI fraction, and four settings put it within 15 to 25% (Figure 3.3).",
+    "T1": "Morphing away from a unit's own object silences it sooner in an expert than in a "
+    "novice, and barely moves the expert's unit when upside down (Figure 3.2).",
+    "T2": "Adding noise shrinks the fMRI fraction, which four named settings bring to between 15 "
+    "and 25% (Figure 3.3).",
     "T3": "The face expert has a large inversion effect (Figure 3.4).",
     "T4": "The face novice recognises faces with almost no inversion effect (Figure 3.5).",
-    "T5": "Accuracy falls with afferents and noise, rises with units and most active units, and is "
-    "an inverted U in sigma (Figures 3.4 and 3.5).",
-    "T6": "No single parameter, noise included, turns an expert into a novice (section 3.1.4).",
-    "T7": "With sigma and afferents fixed, other changes only lower upright accuracy; a wider "
-    "sigma raises it (Figure 3.6).",
-    "T8": "At matched upright accuracy, fewer afferents or a wider sigma shrink the inversion "
-    "effect, and the other three parameters do not (Figures 3.7 to 3.10).",
+    "T5": "More afferents or more noise hurt, storing or reading more units helps, and the best "
+    "sigma is an intermediate one (Figures 3.4 and 3.5).",
+    "T6": "It takes more than one change, of noise or anything else, to make a novice of the "
+    "expert (section 3.1.4).",
+    "T7": "On upright objects the expert can be bettered by widening its sigma, but not through "
+    "its noise or its numbers of units (Figure 3.6).",
+    "T8": "Among observers that are equally good upright, the inversion effect grows with "
+    "afferents, shrinks with sigma, and ignores the rest (Figures 3.7 to 3.10).",
     "T9": "With cars too, an expert has a large inversion effect and a novice almost none "
     "(section 3.1.6).",
-    "T10": "Learned patches give the same trends as hardwired features (section 3.1.7).",
-    "T11": "View-invariant units beat view-tuned units on rotated faces (Figure 4.3).",
-    "T12": "Inverted faces generalise far worse, and view-invariant units still beat view-tuned "
-    "units (Figure 4.4).",
-    "P1": "Translation changes S2 but not C2.",
-    "P2": "Given skin tone, C2 alone identifies faces across views, and much better with hair.",
-    "P3": "Templates give view tolerance for their own class only.",
-    "P4": "Pooling helps only with the transformation that was pooled over.",
-    "P5": "Back views and extreme lighting carry little identity.",
+    "T10": "The grid keeps its pattern when S2 is learned instead of hardwired (section 3.1.7).",
+    "T11": "Pooling over views improves the recognition of turned objects (Figure 4.3).",
+    "T12": "Upside down, recognition across views is much poorer, though pooling still helps "
+    "(Figure 4.4).",
+    "P1": "Moving an object rearranges the S2 pattern and leaves the C2 pattern alone.",
+    "P2": "Without any pooling over views, skin colour lets C2 recognise turned faces, and hair "
+    "adds a good deal more.",
+    "P3": "Units pooled over the views of one class help to recognise that class and no other.",
+    "P4": "Pooling over views does nothing for lighting, nor pooling over lamps for viewpoint.",
+    "P5": "Objects are hard to tell apart from behind, or under a very high or low lamp.",
 }
 
 
