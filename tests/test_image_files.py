@@ -111,7 +111,10 @@ def test_extract_gives_each_image_its_own_features(command, tmp_path):
     resized = read_dataset(
         command("+experiment=extract stimulus.path=in stimulus.size=32") / "results.nc"
     )
-    assert resized[["height", "width"]].sel(image="=cmd.png").to_array().values.tolist() == [32, 48]
+    assert resized[["height", "width"]].sel(image="=cmd.png").to_dataarray().values.tolist() == [
+        32,
+        48,
+    ]
 
 
 def test_extract_names_an_image_that_is_too_small(command, tmp_path):
