@@ -127,9 +127,11 @@ def _describe(error: Exception) -> str:
     if unknown := re.match(r"Could not override '(.+?)'", text):
         if unknown[1] in ("experiment", "stimulus"):
             return NO_EXPERIMENT
-        # Hydra first reads a sweep's config without the groups that are swept.
-        swept = f" If a swept option brings it, write ++{unknown[1]}=VALUE."
-        return unknown_setting(unknown[1]) + swept * bool({"-m", "--multirun"} & set(sys.argv))
+        message = unknown_setting(unknown[1])
+        if {"-m", "--multirun"} & set(sys.argv):
+            # Hydra first reads a sweep's config without the groups that are swept.
+            message += f" If a swept option brings it, write ++{unknown[1]}=VALUE."
+        return message
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} is needed. Give it as {error.full_key}=VALUE."
     if text.startswith("Ambiguous value"):

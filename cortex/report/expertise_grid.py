@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 from cortex.report.style import NAMES, Plate, legend, paired_bars, panels, templates_plate
 
-BANDS = list(pairwise((0.7, 0.75, 0.8, 0.85, 0.9045)))
 # The bits of the thesis's S value, least significant first. A set bit keeps the expert's value.
 S_BITS = ("sigma", "n_units", "n_most_active", "n_afferents", "noise")
 SHORT = {
@@ -27,6 +26,7 @@ MAX_PANELS = 8
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
     """Figures 3.4 to 3.10, A.1 to A.8, and B.1 to B.6 (B.7 to B.12 with patch features)."""
+    bands = list(pairwise(results.attrs["upright_bands"]))
     observers = json.loads(results.attrs["observers"])
     cells = results["accuracy"].to_series().dropna().unstack("orientation").reset_index()
     yield templates_plate(results)
@@ -41,9 +41,9 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         "The inversion effect of cells at matched upright accuracy, by {}. The line is the mean."
     )
     for number, name in (("3.7", "n_afferents"), ("3.8", "sigma")):
-        yield _plate(number, _matched(cells, name, BANDS[1:2]), matched.format(SHORT[name]))
+        yield _plate(number, _matched(cells, name, bands[1:2]), matched.format(SHORT[name]))
     for number, name in (("3.9", "n_afferents"), ("3.10", "sigma")):
-        yield _plate(number, _matched(cells, name, BANDS[1:2], True), spread.format(SHORT[name]))
+        yield _plate(number, _matched(cells, name, bands[1:2], True), spread.format(SHORT[name]))
     bits = ", ".join(f"{2**bit} {SHORT[name]}" for bit, name in enumerate(S_BITS))
     yield _plate(
         "A.1",
@@ -51,9 +51,9 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         f"{caption} by S, the sum of: {bits}.",
     )
     for index, name in enumerate(NAMES, start=2):
-        yield _plate(f"A.{index}", _matched(cells, name, BANDS), matched.format(SHORT[name]))
+        yield _plate(f"A.{index}", _matched(cells, name, bands), matched.format(SHORT[name]))
     for number, name in (("A.7", "n_afferents"), ("A.8", "sigma")):
-        yield _plate(number, _matched(cells, name, BANDS, True), spread.format(SHORT[name]))
+        yield _plate(number, _matched(cells, name, bands, True), spread.format(SHORT[name]))
     yield from _curves(results)
 
 

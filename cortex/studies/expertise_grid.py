@@ -13,7 +13,7 @@ from cortex.settings import Count, Levels, Settings
 from cortex.studies.claims import verdicts
 from cortex.studies.encoder import ORIENTATIONS
 from cortex.studies.features import Hardwired, Learned
-from cortex.studies.grid_claims import PARAMETERS, Cells, grid_checks, same_trends
+from cortex.studies.grid_claims import BANDS, PARAMETERS, Cells, grid_checks, same_trends
 from cortex.studies.intervals import summarise
 from cortex.studies.observers import Noise, Observer, Readout, Sigma, Tuning, accuracy_grid
 from cortex.studies.thesis import HEADLINE_MORPH, ObserverStudy
@@ -88,6 +88,7 @@ class ExpertiseGrid(ObserverStudy):
             .assign(templates=(("template", "row", "col"), self.template_pictures()))
             .assign_attrs(
                 features=type(self.features).__name__.lower(),
+                upright_bands=list(BANDS),
                 observers=json.dumps({base: self.observers[base].model_dump() for base in BASES}),
                 tables=json.dumps({CALIBRATED: calibrated} if calibrated else {}),
                 summary=f"Proportion correct at the 50% morph in {len(index):,} cells.",

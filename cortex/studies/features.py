@@ -86,7 +86,7 @@ class Learned(PatchFeatures):
         def learn() -> Float[np.ndarray, "patch 4 k k"]:
             # A stream of its own, so no rendered training identity is ever tested.
             rng = random_stream(seed, "dictionary")
-            c1 = stream_c1(hmax1999(borders), stimulus.examples(rng, self.n_images), pad=True)
+            c1 = stream_c1(self.front_end(borders), stimulus.examples(rng, self.n_images), pad=True)
             maps = [band for bands in c1 for band in bands]
             return cluster_patches(rng, maps, self.n_patches, self.patch_size)
 
