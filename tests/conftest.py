@@ -35,7 +35,9 @@ def cache_dir(tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
     folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     # Without the command line's size limit, for which JAX reads the whole folder at every write.
-    jax.config.update("jax_compilation_cache_dir", str(folder / "programs"))
+    # Set JAX_COMPILATION_CACHE_DIR to keep the programs from one test run to the next.
+    programs = os.environ.get("JAX_COMPILATION_CACHE_DIR", folder / "programs")
+    jax.config.update("jax_compilation_cache_dir", str(programs))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("cortex.runner.cache_compiled_programs", lambda _: None)
