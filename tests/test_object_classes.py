@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
-from cortex.stimuli import Scene, morph
+from cortex.stimuli import Faces, Scene, morph, render
 from cortex.stimuli.car_paint import Car, Part, Spot
 from cortex.stimuli.cars import KINDS, MEASURES, Cars
 from cortex.stimuli.paperclips import Paperclips
@@ -101,3 +101,18 @@ def test_cars_and_their_morphs_keep_their_parts_in_order():
     assert np.all(np.diff([*places, car.length], axis=0) > 0)
     lowest = meshes.vertices[..., 1].argmin(axis=1)
     assert np.all(spot.part[0, lowest] == Part.WHEEL)
+
+
+@pytest.mark.parametrize("kind", [Faces, Cars, Spikes, Pyramids, Paperclips])
+def test_asking_for_more_objects_leaves_the_first_ones_alone(kind):
+    few, many = (kind().sample(np.random.default_rng(3), n) for n in (5, 150))
+    np.testing.assert_array_equal(few, many[:5])
+    assert len(np.unique(many, axis=0)) == 150
+
+
+def test_rendering_works_in_double_precision(rng):
+    faces = Faces(size=48)
+    face = faces.sample(rng, 1)
+    with jax.enable_x64():
+        double = render(faces.mesh(face[0]), faces.scene(), 48)
+    assert np.abs(double - faces.images(face)[0]).mean() < 1e-3

@@ -25,6 +25,7 @@ from cortex.stimuli.skin import (
 
 FEATURE_SD = 0.22  # in MakeHuman's slider units; 0.35 looks grotesque
 FEATURE_LIMIT = 2.5  # SDs
+DRAWN_TOGETHER = 64
 PIGMENT = (1.0, 0.3, 0.0)  # of MakeHuman's African, Asian and Caucasian prototypes
 
 
@@ -81,6 +82,11 @@ class Faces(ObjectClass):
     hair: bool = False
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
+        # Always in whole groups, so that the first faces are the same however many are asked for.
+        groups = [self._draw(rng, DRAWN_TOGETHER) for _ in range(0, max(n, 1), DRAWN_TOGETHER)]
+        return np.concatenate(groups)[:n]
+
+    def _draw(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
         ancestry = rng.dirichlet(np.full(len(PIGMENT), 0.5), n)
         male = np.abs(rng.integers(2, size=n) - rng.uniform(0, 0.15, n))
         age = rng.beta(0.9, 2.2, n)

@@ -58,13 +58,13 @@ def rasterise(
     left, width = _tile_range(col, size)
     top, height = _tile_range(row, size)
     count = jnp.where((area if cull else jnp.abs(area)) > 1e-12, width * height, 0)
-    end = jnp.cumsum(count)
+    end = jnp.cumsum(count, dtype=jnp.int32)
     boxes = jnp.stack([end - count, left, top, jnp.maximum(width, 1)], axis=-1)
     table = jnp.concatenate([planes, jnp.stack([z[0], z[1] - z[0], z[2] - z[0]])]).T
     within_row, within_col = np.divmod(np.arange(TILE * TILE, dtype=np.float32), TILE)
 
     def draw(chunk: Int[Array, ""], nearest: UInt32[Array, "tile sample"]) -> Array:
-        pair = chunk * CHUNK + jnp.arange(CHUNK)
+        pair = chunk * CHUNK + jnp.arange(CHUNK, dtype=jnp.int32)
         # A pair's triangle is the number of triangles that end at or before it.
         endings = jnp.zeros(CHUNK, jnp.int32).at[jnp.maximum(end - pair[0], 0)].add(1, mode="drop")
         triangle = jnp.minimum(jnp.cumsum(endings), len(triangles) - 1)
