@@ -1,6 +1,5 @@
 """Ways to get S2 patches from C1 responses: cut at random, or clustered."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +11,10 @@ from cortex.errors import UserError
 
 # Enough windows per cluster for a stable mean; more only cost time.
 WINDOWS_PER_CLUSTER = 80
+# Limits on memory: all the windows (0.5 GB), and the distances that are worked out at once.
+MAX_WINDOW_VALUES = 2**27
+BLOCK_VALUES = 2**23
+ITERATIONS = 20
 
 
 def sample_patches(
@@ -40,10 +43,29 @@ def cluster_patches(
     rng: np.random.Generator, maps: Sequence[Float[np.ndarray, "4 row col"]], n: int, size: int
 ) -> Float[np.ndarray, "n 4 size size"]:
     """The centres of `n` k-means clusters of random windows (Rosen 2003, section 2.1)."""
-    windows = sample_patches(rng, maps, WINDOWS_PER_CLUSTER * n, size)
-    points = windows.reshape(len(windows), -1).astype(np.float64)
-    with warnings.catch_warnings():
+    count = min(WINDOWS_PER_CLUSTER * n, MAX_WINDOW_VALUES // (4 * size**2))
+    windows = sample_patches(rng, maps, count, size).reshape(count, -1)
+    return _k_means(windows, n).reshape(n, 4, size, size).astype(np.float32)
+
+
+def _k_means(points: Float[np.ndarray, "point value"], n: int) -> Float[np.ndarray, "n value"]:
+    """Lloyd's algorithm from the first `n` points, a block of points at a time.
+
+    SciPy's `kmeans2` gives the same centres, but holds every point's distance to every centre.
+    """
+    centres = points[:n].astype(np.float64)
+    rows = BLOCK_VALUES // max(centres.shape)
+    for _ in range(ITERATIONS):
+        sums, counts = np.zeros_like(centres), np.zeros(n)
+        for start in range(0, len(points), rows):
+            block = points[start : start + rows].astype(np.float64)
+            nearest, _ = scipy.cluster.vq.vq(block, centres, check_finite=False)
+            members = (np.ones(len(block)), (nearest, np.arange(len(block))))
+            sums += scipy.sparse.csc_array(members, shape=(n, len(block))) @ block
+            counts += np.bincount(nearest, minlength=n)
         # An emptied cluster keeps its last centre, which is still a good patch.
-        warnings.filterwarnings("ignore", "One of the clusters is empty")
-        centres, _ = scipy.cluster.vq.kmeans2(points, points[:n], iter=20, minit="matrix")
-    return centres.reshape(n, 4, size, size).astype(np.float32)
+        means = np.where(counts[:, None] > 0, sums / np.maximum(counts, 1)[:, None], centres)
+        if np.array_equal(means, centres):
+            break
+        centres = means
+    return centres
