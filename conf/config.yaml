@@ -22,5 +22,5 @@ hydra:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_sweep
     subdir: ${hydra.job.num}
   callbacks:
-    sweep:
-      _target_: cortex.run.Sweep
+    folders:
+      _target_: cortex.run.Folders

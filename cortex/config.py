@@ -30,7 +30,7 @@ def build(node: Any, path: tuple[str, ...] = ()) -> Any:
 def resolve(name: str, key: str) -> Any:
     """The Python object with this dotted name, which the setting `key` gave."""
     try:
-        return pkgutil.resolve_name(name)
+        return pkgutil.resolve_name(str(name))
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"{key}: cannot import {name} ({error}).") from error
 

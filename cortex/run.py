@@ -6,40 +6,50 @@ JAX and the rest are imported inside functions, which keeps `--help` under a sec
 import atexit
 import errno
 import gc
+import io
+import itertools
 import os
 import re
 import shlex
 import sys
+import traceback
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import hydra
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cortex.errors import UserError, unknown_setting
+from cortex.paths import split_paths, with_home
 
 if TYPE_CHECKING:
+    from cortex.store.sweeps import JobSettings
     from cortex.studies import Study
+    from cortex.sweep import Plan
 
 NO_EXPERIMENT = (
     "Choose one experiment, with a plus, as in +experiment=inversion. --help lists them."
 )
-JOB_DIED = (
-    "A job was killed, or ran out of time or memory; its log is in the sweep's .submitit folder. "
-    "Run the sweep again, into a new folder, and it resumes from the cache."
+NOT_AN_OPTION = (
+    "A group such as stimulus or features needs the name of an option, as in features=hardwired. "
+    "It cannot be null, a number or left out. --help lists the options."
 )
+RESUME = "Run the sweep again, into a new folder, and it resumes from the cache."
+JOB_DIED = "A job was killed, or ran out of time or memory."
 OUTPUTS = ("results.nc", "results.csv", "report.html", "figures", "dictionary.nc", "job.json")
 PATH_KEY = re.compile(
-    r"(^|[+.])(path|manifest|data|images|dictionary|neutral|files|cache_dir|dir)="
+    r"(^|[+.])(path|manifest|data|images|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
 )
 INHERITED = ("seed", "cache_dir", "cache_gigabytes")
 MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
@@ -53,20 +63,85 @@ def load_study(overrides: Sequence[str]) -> "Study":
         0.1
     """
     with hydra.initialize_config_module("cortex.conf", version_base="1.3"):
-        plain = _plain(hydra.compose("config", list(map(_quoted, overrides))))
+        plain = _plain(hydra.compose("config", list(map(_for_hydra, overrides))))
     from cortex.config import build
 
     return build(plain)
 
 
-def _quoted(word: str) -> str:
-    """A path as Hydra's quoted text. Bare, 2024_01 is a number and é or ( is a syntax error."""
+def _for_hydra(word: str) -> str:
+    """A word of the command line, as Hydra must get it to take its plain meaning."""
     key, equals, value = word.partition("=")
-    if not PATH_KEY.search(key + equals) or re.match(r"""null$|['"]|.*\$\{""", value):
+    if key == "~pooling":
+        return "pooling=none"
+    if key == "pooling":
+        return re.sub(r"(?i)\b(null|none|false)\b", "none", word)
+    if key in ("~features", "~stimulus"):
+        raise UserError(NOT_AN_OPTION)
+    if key in ("--config-dir", "-cd") and equals:
+        return f"{key}={with_home(value)}"
+    if not (equals and PATH_KEY.search(key)):
         return word
-    if "," in value and not Path(value).expanduser().exists():
-        return word  # a sweep
-    return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+    if re.match(r"""['"]|(choice|sort|shuffle)\(""", value) and not os.path.lexists(value):
+        return word  # already in Hydra's own syntax
+    paths = [value] if key.startswith("hydra.") else split_paths(value)
+    return f"{key}={','.join(path if path == 'null' else _quoted(path) for path in paths)}"
+
+
+def _quoted(path: str) -> str:
+    """A path as Hydra's quoted text. Bare, 2024_01 is a number and é or ( is a syntax error."""
+    if os.path.lexists(with_home(path)):
+        path = path.replace("${", r"\${")  # part of its name, and no interpolation
+    return QuotedString(path, Quote.single).with_quotes()
+
+
+def _parse(words: Sequence[str]) -> list[Override]:
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    return parser.parse_overrides(list(words))
+
+
+def _as_typed(word: str) -> str:
+    """The word without the quotes that `_for_hydra` would put back."""
+    key = word.partition("=")[0]
+    if not PATH_KEY.search(key):
+        return word
+    paths = (str(_settings([choice]).popitem()[1]) for choice in _choices(word))
+    plain = f"{key}={','.join(paths)}"
+    return plain if _for_hydra(plain) == word else word
+
+
+def _choices(word: str) -> list[str]:
+    """What each job of a sweep may get in the place of this word."""
+    (override,) = _parse([word])
+    if not override.is_discrete_sweep():
+        return [word]
+    return [f"{override.get_key_element()}={text}" for text in override.sweep_string_iterator()]
+
+
+def _settings(words: Sequence[str]) -> "JobSettings":
+    """The value that each word gives its key: a number, or else text."""
+
+    def value(override: Override) -> int | float | str:
+        parsed: Any = override.value()
+        if type(parsed) in (int, float, str):
+            return parsed
+        return "null" if parsed is None else str(override.input_line).partition("=")[2]
+
+    return {one.get_key_element().lstrip("+"): value(one) for one in _parse(words)}
+
+
+def _rerun_words(job: Any, sweep: bool = False) -> list[str]:
+    """The words that repeat a run or a whole sweep, in a new folder."""
+    words = ["-m"] if sweep else []
+    for source in job.runtime.config_sources:
+        if source.provider == "command-line":
+            words += ["--config-dir", source.path]
+    if job.job.config_name != "config":
+        words += ["--config-name", job.job.config_name]
+    kept = r"(?!\+*hydra\.(run\.dir|sweep\.dir|mode)=)" if sweep else r"\+*hydra\.searchpath="
+    given = _unresolved(job.overrides)
+    own = [word for word in given["hydra"] if re.match(kept, word)]
+    return [*words, *map(_as_typed, [*given["task"], *own])]
 
 
 def _plain(config: Any) -> dict[str, Any]:
@@ -88,15 +163,22 @@ def _plain(config: Any) -> dict[str, Any]:
     return expand(top)
 
 
-@hydra.main(config_path="pkg://cortex.conf", config_name="config", version_base="1.3")
-def _launch(config: DictConfig) -> None:
+def _prepare_environment() -> None:
+    """Settings that JAX and HDF5 read when they are imported."""
     # JAX would claim most of a GPU's memory at once, leaving none for parallel jobs.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # JAX 0.10 logs a false alarm about the CPU for each cached program. Real errors still raise.
     # Not a default, because any parent process that imported JAX has set it lower.
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    # No file is read while another process writes it, and some file systems have no locks.
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
+
+
+@hydra.main(config_path="pkg://cortex.conf", config_name="config", version_base="1.3")
+def _launch(config: DictConfig) -> None:
+    _prepare_environment()  # again, since a cluster's nodes may not inherit it
     job = HydraConfig.get()
-    folder, overrides = Path(job.runtime.output_dir), list(job.overrides.task)
+    folder, words = Path(job.runtime.output_dir), _rerun_words(job)
     if job.mode == RunMode.RUN:
         try:
             plain = _plain(config)
@@ -104,7 +186,7 @@ def _launch(config: DictConfig) -> None:
                 raise UserError(f"{folder} already holds results. Choose another hydra.run.dir.")
             from cortex.runner import run_alone
 
-            run_alone(plain, overrides, folder)
+            run_alone(plain, words, folder)
         except MISTAKES as error:
             with suppress(OSError):
                 folder.rmdir()  # only if it is empty
@@ -114,35 +196,103 @@ def _launch(config: DictConfig) -> None:
     from cortex.runner import run_job
     from cortex.store.sweeps import record_job
 
-    record_job(folder, overrides, "it did not finish")
+    number, settings = job.job.num, _settings(_unresolved(job.overrides.task))
+    record_job(folder, number, settings, "it did not finish.")
     try:
-        table = run_job(_plain(config), overrides, folder)
+        table = run_job(_plain(config), words, folder)
     except Exception as error:  # whatever went wrong, the other jobs go on
-        record_job(folder, overrides, _describe(error))
+        record_job(folder, number, settings, _describe(error))
     else:
-        record_job(folder, overrides, table)
+        record_job(folder, number, settings, table)
 
 
-class Sweep(Callback):
-    """Guards a sweep's folder before the jobs start, and merges their results afterwards."""
+def _unresolved(node: Any) -> Any:
+    """A part of the config as plain data, with each ${key} left as it was typed."""
+    return OmegaConf.to_container(node, resolve=False)
+
+
+class Folders(Callback):
+    """Prepares the folder of a run or a sweep before Hydra makes it, and notes a sweep's plan."""
+
+    # Hydra calls nothing back after a job is killed, so `main` finishes the sweep from this.
+    plan: ClassVar["Plan | None"] = None
+
+    def on_run_start(self, config: DictConfig, **_: Any) -> None:
+        with read_write(config.hydra):
+            config.hydra.run.dir = with_home(_unresolved(config.hydra.run)["dir"])
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        folder = Path(config.hydra.sweep.dir)
-        if _holds_results(folder) or any(map(_holds_results, folder.glob("*/"))):
-            _stop(UserError(f"{folder} already holds results. Choose another hydra.sweep.dir."))
-        given = OverridesParser.create().parse_overrides(list(config.hydra.overrides.task))
-        swept = {one.key_or_group for one in given if one.is_sweep_override()}
-        if swept > {"shard"}:
-            _stop(UserError("Shards merge only if nothing else is swept. Run one sweep for each."))
-
-    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
-        from cortex.sweep import finish_sweep
-
         # Hydra turns a callback's exceptions into warnings, but lets an exit through.
         try:
-            finish_sweep(Path(config.hydra.sweep.dir), list(config.hydra.overrides.task))
+            Folders.plan = _plan_sweep(config)
         except Exception as error:
             _stop(error)
+
+
+def _plan_sweep(config: DictConfig) -> "Plan":
+    from cortex.sweep import Plan, check_shards
+
+    job, rerun = config.hydra, _rerun_words(config.hydra, sweep=True)
+    if (given := _unresolved(job.sweep)["dir"]).startswith("~"):
+        with read_write(job):
+            job.sweep.dir = with_home(given)
+            # Each job composes its config afresh, from the overrides.
+            job.overrides.hydra.append(f"hydra.sweep.dir={_quoted(with_home(given))}")
+    folder = Path(job.sweep.dir)
+    if _holds_results(folder) or any(folder.glob("**/job.json")):
+        raise UserError(f"{folder} already holds results. Choose another hydra.sweep.dir.")
+    sweeper = _unresolved(job.sweeper)
+    words = [f"{key}={value}" for key, value in (sweeper.get("params") or {}).items()]
+    # In the order of Hydra's own sweeper, for which the last word with each key counts.
+    by_key = {word.partition("=")[0]: word for word in words + _unresolved(job.overrides.task)}
+    axes = [[_settings([choice]) for choice in _choices(word)] for word in by_key.values()]
+    jobs = [{k: v for one in row for k, v in one.items()} for row in itertools.product(*axes)]
+    if not jobs:
+        raise UserError("The sweep has no jobs, because one of its ranges is empty.")
+    sharded = check_shards(jobs, _unresolved(config))
+    # Other sweepers choose their jobs as they go.
+    return Plan(
+        folder, rerun, jobs if sweeper["_target_"].endswith("BasicSweeper") else [], sharded
+    )
+
+
+def _run() -> None:
+    """Do the run or the sweep. However a sweep's jobs end, merge those that finished."""
+    Folders.plan, interrupted = None, False
+    notes: list[str] = []
+    try:
+        try:
+            _launch()
+        except Exception as error:
+            if not Folders.plan:
+                raise
+            notes = [_after_broken_sweep(error, Folders.plan.folder)]
+    except KeyboardInterrupt:
+        if not Folders.plan:
+            raise
+        interrupted, notes = True, [f"Interrupted. {RESUME}"]
+    if Folders.plan:
+        from cortex.sweep import finish_sweep
+
+        if message := "\n".join([*finish_sweep(Folders.plan), *notes]):
+            raise KeyboardInterrupt(message) if interrupted else SystemExit(message)
+
+
+def _after_broken_sweep(error: Exception, folder: Path) -> str:
+    """Wait for any jobs that still run, and say why the launcher gave up."""
+    if isinstance(error, BrokenExecutor):
+        return f"{JOB_DIED} Joblib then stops the others. {RESUME}"
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals["__name__"].endswith(".submitit_launcher"):
+            # It gives up at the first lost job, and has no other way to hand over the rest.
+            if "jobs" not in frame.f_locals:
+                raise UserError(f"The jobs could not be submitted: {_first_lines(error)}")
+            for job in frame.f_locals["jobs"]:
+                job.wait()
+            return f"{JOB_DIED} Its log is in {folder / '.submitit'}. {RESUME}"
+    if not any(folder.glob("**/job.json")):
+        raise error  # a mistake that Hydra found before any job began
+    return f"Error: {_describe(error)}"
 
 
 def _holds_results(folder: Path) -> bool:
@@ -182,8 +332,12 @@ def _describe(error: Exception) -> str:
     if _disk_is_full(error):
         return "The disk is full. Make room, and the same command resumes from the cache."
     if isinstance(error, MISTAKES):
-        return " ".join(text.split("\n")[:2])
+        return _first_lines(error)
     return f"{type(error).__name__}: {text}"
+
+
+def _first_lines(error: Exception) -> str:
+    return " ".join(str(error).strip().split("\n")[:2])
 
 
 def main() -> None:
@@ -193,19 +347,27 @@ def main() -> None:
     # Collecting garbage among the libraries' objects, while starting and at exit, costs a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    sys.argv[1:] = map(_quoted, sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a pipe on Windows is often cp1252
+    _prepare_environment()
     try:
-        _launch()
+        sys.argv[1:] = map(_for_hydra, sys.argv[1:])
+        _run()
     except MISTAKES as error:
         _stop(error)
-    except RuntimeError as error:
-        if not type(error).__module__.startswith("submitit"):
+    except ValueError as error:
+        if not str(error).startswith("Config group override must be"):
             raise
-        _stop(UserError(JOB_DIED))
-    except KeyboardInterrupt:
-        print("Interrupted. The same command resumes from the cache.", file=sys.stderr)
+        _stop(UserError(NOT_AN_OPTION))
+    except KeyboardInterrupt as interrupt:
+        message = str(interrupt) or "Interrupted. The same command resumes from the cache."
+        print(message, file=sys.stderr)
         sys.exit(130)
 
 
 if __name__ == "__main__":
-    main()
+    # Under its own name, which is where Hydra looks for `Folders`.
+    import cortex.run
+
+    cortex.run.main()

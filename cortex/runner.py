@@ -2,12 +2,12 @@
 
 import json
 import shlex
-import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from importlib import metadata
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import pandas as pd
@@ -15,10 +15,14 @@ import xarray as xr
 import yaml
 
 from cortex.config import build, resolve
+from cortex.errors import UserError
 from cortex.store.files import write_dataset, write_table
 from cortex.store.programs import cache_compiled_programs
 from cortex.store.run_folder import staged
 from cortex.studies import Study
+
+if TYPE_CHECKING:
+    from cortex.report import Plate
 
 PACKAGES = ("cortex-hmax", "jax", "jaxlib", "equinox", "numpy", "scipy", "xarray", "pillow")
 TERMINAL_ROWS = 40
@@ -27,68 +31,90 @@ Config = dict[str, Any]
 Write = Callable[[Any, Path], xr.Dataset]  # in the place of a study's own `write`
 
 
-def run_job(config: Config, overrides: list[str], folder: Path) -> pd.DataFrame:
-    """Write the study's data, and return its headline table."""
-    with staged(folder) as draft:
-        results, table = _write_data(build(config), config, overrides, draft)
-    _stop_if_interrupted(results)
+def run_job(config: Config, words: list[str], folder: Path) -> pd.DataFrame:
+    """Write the study's data, and return its headline table. `words` would run it again."""
+    results, table = _write_data(build(config), config, words, folder)
+    _stop_if_interrupted(results, folder)
     return table
 
 
-def run_alone(
-    config: Config, overrides: list[str], folder: Path, write: Write | None = None
-) -> None:
+def run_alone(config: Config, words: list[str], folder: Path, write: Write | None = None) -> None:
     """As `run_job`, with the figures and the report, and then print the headline table."""
     study = build(config)
-    from cortex.report import dictionary, write_report
+    from cortex.report import dictionary
 
     figures = resolve(study.figures, "figures") if study.figures else None
-    fault = None
-    with staged(folder) as draft:
-        results, table = _write_data(study, config, overrides, draft, write)
-        try:
-            plates = chain(
-                figures(results) if figures else [], dictionary.figures(study.dictionary())
-            )
+    results, table = _write_data(study, config, words, folder, write)
+
+    def plates() -> Iterator["Plate"]:
+        yield from figures(results) if figures else []
+        yield from dictionary.figures(study.dictionary())
+
+    users_code = not (study.figures or "cortex.").startswith("cortex.")
+    present(results, table, plates(), folder, with_traceback=users_code)
+    _stop_if_interrupted(results, folder)
+
+
+def present(
+    results: xr.Dataset,
+    table: pd.DataFrame,
+    plates: Iterable["Plate"],
+    folder: Path,
+    with_traceback: bool = False,
+) -> None:
+    """Add the figures and the report to results that are already in `folder`, and print them."""
+    from cortex.report import write_report
+
+    try:
+        with staged(folder) as draft:
             write_report(draft, results, table, plates)
-        except OSError:
-            raise
-        except Exception as error:  # a fault in a figure must not cost the data
-            fault = error
-    if fault:
-        raise fault
-    show(results.attrs.get("summary", ""), table, folder)
-    _stop_if_interrupted(results)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(
+            f"Interrupted while drawing the figures. The results are in {folder}."
+        ) from None
+    except Exception as error:
+        if with_traceback and not isinstance(error, OSError):
+            traceback.print_exception(error)
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        problem = f"The figures could not be drawn ({cause})."
+        # The page still has the verdicts and the tables to give, if it can be written at all.
+        with suppress(Exception), staged(folder) as draft:
+            failures = json.dumps([*json.loads(results.attrs.get("failures", "[]")), problem])
+            write_report(draft, results.assign_attrs(failures=failures), table, [])
+        raise UserError(f"{problem} The results are in {folder}.") from error
+    finally:
+        _show(results.attrs.get("summary", ""), table, folder)
 
 
 def _write_data(
-    study: Study, config: Config, overrides: list[str], folder: Path, write: Write | None = None
+    study: Study, config: Config, words: list[str], folder: Path, write: Write | None = None
 ) -> tuple[xr.Dataset, pd.DataFrame]:
     cache_compiled_programs(study.cache_dir)
-    results = write(study, folder) if write else study.write(folder)
-    table = study.table(results)
-    results.attrs |= {
-        "title": (type(study).__doc__ or type(study).__name__).strip().splitlines()[0],
-        "command": command_line(overrides),
-        "config": yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
-        "seed": study.seed,
-        "versions": json.dumps(_versions()),
-        "device": jax.devices()[0].device_kind,
-        "conditions": json.dumps([name for name in table.index.names if name]),
-    }
-    table = table.reset_index(drop=not any(table.index.names))
-    if (dictionary := study.dictionary()) is not None:
-        write_dataset(dictionary, folder / "dictionary.nc")
-    write_table(table, folder / "results.csv")
-    write_dataset(results, folder / "results.nc")
+    with staged(folder) as draft:
+        results = write(study, draft) if write else study.write(draft)
+        table = study.table(results)
+        results.attrs |= {
+            "title": (type(study).__doc__ or type(study).__name__).strip().splitlines()[0],
+            "command": command_line(words),
+            "config": yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
+            "seed": study.seed,
+            "versions": json.dumps(_versions()),
+            "device": jax.devices()[0].device_kind,
+            "conditions": json.dumps([name for name in table.index.names if name]),
+        }
+        table = table.reset_index(drop=not any(table.index.names))
+        if (dictionary := study.dictionary()) is not None:
+            write_dataset(dictionary, draft / "dictionary.nc")
+        write_table(table, draft / "results.csv")
+        write_dataset(results, draft / "results.nc")
     study.cache.prune()
     return results, table
 
 
-def _stop_if_interrupted(results: xr.Dataset) -> None:
+def _stop_if_interrupted(results: xr.Dataset, folder: Path) -> None:
     """A search that was interrupted has saved its best, but must not pass for finished."""
     if results.attrs.get("interrupted"):
-        sys.exit(130)
+        raise KeyboardInterrupt(f"Interrupted. The best results so far are in {folder}.")
 
 
 def command_line(words: list[str]) -> str:
@@ -103,7 +129,7 @@ def _versions() -> dict[str, str]:
     }
 
 
-def show(summary: str, table: pd.DataFrame, folder: Path) -> None:
+def _show(summary: str, table: pd.DataFrame, folder: Path) -> None:
     """Print the headline table, and where the results are."""
     rows = None if len(table) <= TERMINAL_ROWS else 10
     text = table.to_string(index=False, max_rows=rows, float_format="{:.4g}".format)

@@ -13,6 +13,8 @@ from pydantic import (
     FilePath,
 )
 
+from cortex.paths import with_home
+
 
 def listed(values: object) -> object:
     """A lone value as a list of one."""
@@ -21,7 +23,7 @@ def listed(values: object) -> object:
 
 def expanded(path: object) -> Path:
     """An absolute path, with `~` as the home folder, which not every shell expands after `=`."""
-    return Path(str(path)).expanduser().absolute()
+    return Path(with_home(str(path))).absolute()
 
 
 ExistingFile = Annotated[FilePath, BeforeValidator(expanded)]

@@ -1,60 +1,89 @@
 """What follows the jobs of a sweep: one report that compares them, or their shards joined."""
 
 import json
-import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import xarray as xr
 import yaml
 
 from cortex.errors import UserError
-from cortex.report import sweep, write_report
-from cortex.runner import command_line, run_alone, show
+from cortex.runner import Config, command_line, present, run_alone
 from cortex.store.files import read_attributes, write_dataset, write_table
 from cortex.store.run_folder import staged
-from cortex.store.sweeps import Job, merge_jobs, read_jobs
+from cortex.store.sweeps import Job, JobSettings, merge_jobs, read_jobs
 from cortex.studies.extract import Extract
 
-
-def finish_sweep(folder: Path, overrides: list[str]) -> None:
-    """Merge the finished jobs and compare them in a report, then name any that failed."""
-    jobs = read_jobs(folder)
-    failures = [f"Job {job.name} ({job.label}) failed: {job.error}" for job in jobs if job.error]
-    if all(list(job.swept) == ["shard"] for job in jobs):
-        if not failures:
-            _merge_shards(jobs, ["-m", *overrides], folder)
-    elif len(failures) < len(jobs):
-        _compare_jobs(jobs, failures, ["-m", *overrides], folder)
-    if failures:
-        sys.exit("\n".join(failures))
+TERMINAL_FAILURES = 20
 
 
-def _compare_jobs(jobs: list[Job], failures: list[str], words: list[str], folder: Path) -> None:
+class Plan(NamedTuple):
+    """A sweep before it starts: the words that would run it again, and each job's settings."""
+
+    folder: Path
+    words: list[str]
+    jobs: list[JobSettings]
+    sharded: bool
+
+
+def check_shards(jobs: list[JobSettings], config: Config) -> bool:
+    """Whether the jobs are shards. Refuses shards that would not add up to one whole."""
+    shards = [str(job.get("shard", config.get("shard"))) for job in jobs]
+    n = jobs[0].get("n_shards", config.get("n_shards"))
+    if n is None or set(shards) <= {"None", "null"}:
+        return False
+    if any(job | {"shard": 0} != jobs[0] | {"shard": 0} for job in jobs):
+        raise UserError("Shards merge only if nothing else is swept. Run one sweep for each.")
+    if n != len(shards) or set(shards) != set(map(str, range(len(shards)))):
+        raise UserError(
+            f"A sweep must run each of its n_shards={n} shards once, as in "
+            "n_shards=3 'shard=range(3)'. To run one shard alone, leave out -m."
+        )
+    return True
+
+
+def finish_sweep(plan: Plan) -> list[str]:
+    """Merge the jobs that finished. Returns a line for each thing that went wrong."""
+    jobs = read_jobs(plan.folder, plan.jobs)
+    failures = [f"Job {job.number} ({job.label}) failed: {job.error}" for job in jobs if job.error]
+    lines = failures[:TERMINAL_FAILURES]
+    if len(failures) > len(lines):
+        lines.append(f"{len(failures) - len(lines)} more jobs failed or never started.")
+    if len(failures) == len(jobs) or (failures and plan.sharded):
+        return [*lines, "Nothing was merged."]
+    try:
+        if plan.sharded:
+            _merge_shards(jobs, plan)
+        else:
+            _compare_jobs(jobs, failures, plan)
+    except UserError as error:
+        lines.append(f"Error: {error}")
+    return lines
+
+
+def _compare_jobs(jobs: list[Job], failures: list[str], plan: Plan) -> None:
     results, table = merge_jobs(jobs)
     results.attrs |= {
         "title": f"Sweep: {results.attrs['title']}",
-        "command": command_line(words),
+        "command": command_line(plan.words),
         "summary": f"{len(jobs) - len(failures)} of {len(jobs)} jobs finished.",
         "failures": json.dumps(failures),
     }
-    with staged(folder) as draft:
+    with staged(plan.folder) as draft:
         write_table(table, draft / "results.csv")
         write_dataset(results, draft / "results.nc")
-        write_report(draft, results, table, sweep.figures(results))
-    show(results.attrs["summary"], table, folder)
+    from cortex.report import sweep  # only now, so that the jobs need not wait for Matplotlib
+
+    present(results, table, sweep.figures(results), plan.folder)
 
 
-def _merge_shards(jobs: list[Job], words: list[str], folder: Path) -> None:
+def _merge_shards(jobs: list[Job], plan: Plan) -> None:
     """Join the shards of an `extract` into the folder that one job would have written."""
-    parts = {int(job.swept["shard"]): job.folder / "results.nc" for job in jobs}
-    config = yaml.safe_load(read_attributes(jobs[0].folder / "results.nc")["config"])
-    if missing := set(range(n := config["n_shards"])) - set(parts):
-        raise UserError(
-            f"Nothing was merged, because shard {min(missing)} was not run. Give "
-            f"'shard=range({n})'."
-        )
+    files = [job.folder / "results.nc" for job in jobs]
+    configs = [yaml.safe_load(read_attributes(file)["config"]) for file in files]
+    by_shard = {int(config["shard"]): file for config, file in zip(configs, files, strict=True)}
 
     def merge(study: Extract, draft: Path) -> xr.Dataset:
-        return study.merge([parts[shard] for shard in range(n)], draft)
+        return study.merge([by_shard[shard] for shard in sorted(by_shard)], draft)
 
-    run_alone(config | {"shard": None}, words, folder, merge)
+    run_alone(configs[0] | {"shard": None}, plan.words, plan.folder, merge)

@@ -140,7 +140,7 @@ def test_merged_shards_equal_the_unsplit_run(command, study, tmp_path):
     merged = read_dataset(folder / "results.nc")
     xr.testing.assert_equal(merged, study(words).run())
     assert_array_equal(np.load(folder / "features.npz")["c2"], merged["c2"])
-    with pytest.raises(SystemExit, match="shard 1 was not run"):
+    with pytest.raises(SystemExit, match="each of its n_shards=3 shards once"):
         command(f"-m {words} n_shards=3 shard=0,2")
     with pytest.raises(SystemExit, match="nothing else is swept"):
         command(f"-m {words} n_shards=2 shard=0,1 seed=0,1")

@@ -43,7 +43,7 @@ def write_report(
         more_rows=max(len(table) - TABLE_ROWS, 0),
         versions=json.loads(results.attrs["versions"]),
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
 def _records(results: xr.Dataset, dim: str) -> list[dict[str, object]]:

@@ -9,6 +9,7 @@ import xarray as xr
 from cortex.report.style import Plate, panels, tick
 
 MAX_CONDITIONS = 8
+MAX_LABEL = 48  # characters
 
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
@@ -42,7 +43,13 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         columns = [rows[measure] for _, rows in jobs]
         axes.boxplot(columns, positions=range(len(jobs)), orientation="horizontal", whis=(0, 100))
         caption = "The range, quartiles and median of each job's headline values."
-    axes.set_yticks(range(len(jobs)), [name for name, _ in jobs])
+    axes.set_yticks(range(len(jobs)), [_shortened(str(name)) for name, _ in jobs])
     axes.set(xlabel=measure, ylabel=", ".join(swept), ylim=(len(jobs) - 0.5, -0.5))
     axes.hlines(np.arange(len(jobs) - 1) + 0.5, 0, 1, "0.9", transform=axes.get_yaxis_transform())
     yield Plate("jobs", figure, caption)
+
+
+def _shortened(label: str) -> str:
+    """Without its middle if it is long, as a swept path may be, so that the plot keeps its room."""
+    half = MAX_LABEL // 2
+    return label if len(label) <= MAX_LABEL else f"{label[:half]}…{label[1 - half :]}"

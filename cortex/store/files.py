@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
+from jaxtyping import Shaped
 
 from cortex.errors import UserError
+from cortex.settings import expanded
 
 FORMAT_VERSION = 1
 
@@ -33,17 +36,63 @@ def begun(path: Path) -> Path:
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
     """Save as netCDF, stamped with the format version."""
-    exists, stamped = begun(path).exists(), dataset.assign_attrs(format_version=FORMAT_VERSION)
+    exists, stamped = begun(path).exists(), _storable(dataset)
+    stamped.attrs["format_version"] = FORMAT_VERSION
     # Through a Python file, a full disk is a plain OSError, and HDF5 asks for no file lock.
     with begun(path).open("r+b" if exists else "w+b") as stream:
         stamped.to_netcdf(stream, mode="a" if exists else "w", engine="h5netcdf")
     begun(path).replace(path)
 
 
+def netcdf_name(name: object) -> str:
+    """A name that a variable or a dimension may have. To netCDF, a slash would mean a group."""
+    return _valid_text(name).replace("/", "_") or "_"
+
+
+def _storable(dataset: xr.Dataset) -> xr.Dataset:
+    """A copy with whatever netCDF has no type for as text, so that no result is lost to it."""
+    old = {*dataset.variables, *dataset.dims}
+    dataset = dataset.rename({key: netcdf_name(key) for key in old if key != netcdf_name(key)})
+    for name, variable in dict(dataset.variables).items():
+        if variable.dtype.kind in "OU" and not all(map(_is_valid_text, variable.values.flat)):
+            dataset[name] = (variable.dims, _one_type(variable.values), variable.attrs)
+    return dataset.assign_attrs({k: _storable_attribute(v) for k, v in dataset.attrs.items()})
+
+
+def _one_type(values: Shaped[np.ndarray, "..."]) -> Shaped[np.ndarray, "..."]:
+    """Numbers if all are, and otherwise text, which is empty for a missing value."""
+    if all(_is_number(value) or isinstance(value, bool) for value in values.flat):
+        return np.array(values.tolist())
+    texts = ["" if pd.isna(value) is True else _valid_text(value) for value in values.flat]
+    return np.reshape(texts, values.shape)
+
+
+def _storable_attribute(value: Any) -> object:
+    if isinstance(value, list | tuple):
+        return value if all(map(_is_number, value)) else list(map(_valid_text, value))
+    return value if _is_number(value) or isinstance(value, np.ndarray) else _valid_text(value)
+
+
+def _is_number(value: object) -> bool:
+    """Whether netCDF has a numeric type for it. A seed may have more than 64 bits."""
+    return isinstance(value, float | np.number) or (type(value) is int and abs(value) < 2**63)
+
+
+def _valid_text(value: object) -> str:
+    """As text, with an escape for each byte of a file's name that is not UTF-8."""
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def _is_valid_text(value: object) -> bool:
+    return isinstance(value, str) and value == _valid_text(value)
+
+
 def read_dataset(path: str | Path) -> xr.Dataset:
     """Load a `results.nc` or `dictionary.nc`, refusing any format that this release cannot know."""
     try:
-        dataset = xr.load_dataset(path, engine="h5netcdf")
+        # Through a Python file, as above, for file systems that have no locks.
+        with expanded(path).open("rb") as stream:
+            dataset = xr.load_dataset(stream, engine="h5netcdf")
     except (OSError, ValueError) as error:
         raise UserError(
             f"Cannot read {path}: it is missing, damaged or not a netCDF file."
@@ -65,7 +114,7 @@ def read_attributes(path: Path) -> dict[str, Any]:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Save as CSV."""
     with atomic(path) as partial:
-        as_text(table).to_csv(partial, index=False)
+        as_text(table).to_csv(partial, index=False, errors="backslashreplace")
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

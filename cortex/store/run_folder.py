@@ -3,12 +3,13 @@
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from cortex.errors import UserError
+from cortex.store.locks import can_lock
 
 DRAFT = "unfinished.partial"
 
@@ -16,8 +17,11 @@ DRAFT = "unfinished.partial"
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """A folder to write in, whose files move up into `folder` only if the block finishes."""
-    draft = folder / DRAFT
-    with _alone_in(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    # Without a lock, a draft that is already there may be another run's, and still in use.
+    locks = can_lock(folder)
+    draft = folder / (DRAFT if locks else f"{uuid.uuid4().hex[:8]}.{DRAFT}")
+    with _alone_in(folder) if locks else nullcontext():
         shutil.rmtree(draft, ignore_errors=True)  # left by a run that was killed
         draft.mkdir()
         try:
@@ -37,7 +41,6 @@ def staged(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path := folder / f".{DRAFT}.lock")
     try:
         lock.acquire(blocking=False)

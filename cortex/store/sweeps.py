@@ -2,53 +2,64 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import xarray as xr
-from natsort import natsorted
 
-from cortex.store.files import atomic
+from cortex.store.files import atomic, netcdf_name
+
+# What the command line gave each key: a number, or else text.
+JobSettings = dict[str, int | float | str]
 
 
 class Job(NamedTuple):
-    """One job: its folder, its values of the swept keys, and why it failed or else its table."""
+    """One job: its values of the swept keys, and why it failed or else its table."""
 
+    number: int
     folder: Path
-    swept: dict[str, str]
+    swept: JobSettings
     error: str | None
     table: pd.DataFrame
-
-    @property
-    def name(self) -> str:
-        return self.folder.name
 
     @property
     def label(self) -> str:
         return " ".join(f"{key}={value}" for key, value in self.swept.items())
 
 
-def record_job(folder: Path, overrides: list[str], outcome: pd.DataFrame | str) -> None:
+def record_job(
+    folder: Path, number: int, settings: JobSettings, outcome: pd.DataFrame | str
+) -> None:
     """Note what a job was asked, and its table or why it has none."""
     # Unlike CSV, JSON gives back every label and digit as it was.
     known = {"error": outcome} if isinstance(outcome, str) else {"table": outcome.to_dict("list")}
     with atomic(folder / "job.json") as partial:
-        partial.write_text(json.dumps({"overrides": overrides} | known, default=str))
+        partial.write_text(json.dumps({"job": number, "settings": settings} | known, default=str))
 
 
-def read_jobs(folder: Path) -> list[Job]:
-    """Every job of a sweep. The swept keys are those whose values differ between jobs."""
-    files = natsorted(folder.glob("**/job.json"))
-    records = [json.loads(file.read_bytes()) for file in files]
-    given = pd.DataFrame(
-        [dict(word.lstrip("+").partition("=")[::2] for word in r["overrides"]) for r in records]
-    )
+def read_jobs(folder: Path, planned: list[JobSettings]) -> list[Job]:
+    """Every job that was planned or run. The swept keys are those whose values differ."""
+    records: dict[int, dict[str, Any]] = {
+        number: {"settings": settings, "error": "it never started.", "folder": folder}
+        for number, settings in enumerate(planned)
+    }
+    for file in folder.glob("**/job.json"):
+        record = json.loads(file.read_bytes())
+        records[record["job"]] = record | {"folder": file.parent}
+    numbers = sorted(records)
+    given = pd.DataFrame([records[number]["settings"] for number in numbers], numbers, dtype=object)
     swept = given.loc[:, given.nunique() > 1]
     if swept.empty or swept.duplicated().any():
-        swept = swept.assign(job=[file.parent.name for file in files])
+        swept = swept.assign(job=pd.Series(numbers, numbers, object))
     return [
-        Job(file.parent, values.to_dict(), record.get("error"), pd.DataFrame(record.get("table")))
-        for file, (_, values), record in zip(files, swept.iterrows(), records, strict=True)
+        Job(
+            number,
+            record["folder"],
+            swept.loc[number].to_dict(),
+            record.get("error"),
+            pd.DataFrame(record.get("table")),
+        )
+        for number, record in sorted(records.items())
     ]
 
 
@@ -61,13 +72,13 @@ def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
         # Lazily, because a job's features may not fit in memory.
         with xr.open_dataset(job.folder / "results.nc", engine="h5netcdf") as results:
             conditions |= dict.fromkeys(json.loads(results.attrs["conditions"]))
-            configs[job.name] = results.attrs["config"]
-            seeds.append(results.attrs["seed"])
+            configs[job.number] = results.attrs["config"]
+            seeds.append(int(results.attrs["seed"]))
             if "verdict" in results:
                 verdicts[job.label] = results["verdict"].to_series().to_dict()
     table = pd.concat([job.table for job in jobs], keys=range(len(jobs))).droplevel(1)
-    swept = pd.DataFrame([job.swept for job in jobs]).apply(_numbers_if_all)
-    swept.columns = [f"swept_{key}" if key in table else key for key in swept]
+    swept = pd.DataFrame([job.swept for job in jobs], dtype=object).apply(_numbers_or_text)
+    swept.columns = [netcdf_name(f"swept_{key}" if key in table else key) for key in swept]
     table = swept.join(table).reset_index(drop=True)
     index = [*swept, *conditions]
     if table.duplicated(index).any():
@@ -80,6 +91,8 @@ def merge_jobs(jobs: list[Job]) -> tuple[xr.Dataset, pd.DataFrame]:
     return merged.to_xarray().assign_attrs(attrs), table
 
 
-def _numbers_if_all(values: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(values, errors="coerce")
-    return values if numbers.isna().any() else numbers
+def _numbers_or_text(values: pd.Series) -> pd.Series:
+    """Numbers if all are, and none is too long for a numeric type, as a 128-bit seed is."""
+    if any(isinstance(value, str) or abs(value) >= 2**63 for value in values):
+        return values.map(str)
+    return pd.to_numeric(values)

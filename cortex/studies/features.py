@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from cortex.model import HMAX, cluster_patches, hmax1999, sample_patches, serre2007
 from cortex.model.encoding import stream_c1
 from cortex.model.s1 import Borders
-from cortex.settings import ExistingFile, Settings
+from cortex.settings import ExistingFile, Settings, expanded
 from cortex.stimuli import Folder, Stimulus
 from cortex.stimuli.photographs import natural_photographs
 from cortex.store import Cache
@@ -112,8 +112,8 @@ class Natural(PatchFeatures):
     def _check(self) -> Self:
         if len(set(self.patch_sizes)) < len(self.patch_sizes):
             raise ValueError("patch_sizes lists a size twice")
-        if self.path and not self.path.expanduser().is_dir():
-            raise ValueError(f"path: there is no folder at {self.path.absolute()}")
+        if self.path and not expanded(self.path).is_dir():
+            raise ValueError(f"path: there is no folder at {expanded(self.path)}")
         return self
 
     def fingerprint(self) -> object:
