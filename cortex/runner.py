@@ -93,6 +93,8 @@ def _write_data(
     with staged(folder) as draft:
         results = write(study, draft) if write else study.write(draft)
         table = study.table(results)
+        if description := study.stimulus.describe():
+            results.attrs["summary"] = f"{results.attrs.get('summary', '')} {description}".strip()
         results.attrs |= {
             "title": (type(study).__doc__ or type(study).__name__).strip().splitlines()[0],
             "command": command_line(words),

@@ -1,6 +1,7 @@
 """Mesh files, written here the way Blender and ICT-FaceKit write them."""
 
 import os
+import re
 import struct
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from cortex.errors import UserError
 from cortex.stimuli import Meshes, mesh_files, mesh_space
 from cortex.stimuli.mesh_files import read_mesh
+from cortex.store import read_dataset
 
 RINGS, AROUND = 7, 12
 TOP = RINGS * AROUND
@@ -110,6 +112,65 @@ def test_obj_indices_count_back_from_each_object_and_materials_can_be_hidden(tmp
     mesh = read_mesh(tmp_path / "a.obj", hide=("M 1",))
     assert_array_equal(mesh.triangles, [[0, 1, 2], [0, 2, 3], [8, 9, 10], [8, 10, 11]])
     assert_array_equal(mesh.vertices[:, 2], np.repeat(range(3), 4))
+
+
+@pytest.mark.parametrize("line", ["# from C:\\scans\\", "mtllib C:\\scans\\", "o head\\"])
+def test_a_windows_path_does_not_swallow_the_next_vertex(tmp_path, line):
+    (tmp_path / "a.obj").write_text(f"{line}\nv 0 0 7\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\n")
+    assert_array_equal(read_mesh(tmp_path / "a.obj").vertices[:, 2], [7, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("comment", "red", "z_up"),
+    [
+        ("TextureFile ../blender/skin.png", 127.5, False),
+        ("was format binary_big_endian up to end_header", 0.5, False),
+        ("Created by Blender 2.93.1 - www.blender.org", 0.5, True),
+    ],
+)
+def test_ply_comments_and_float_colours_mean_what_they_say(tmp_path, comment, red, z_up):
+    columns = "".join(
+        f"property float {name}\n" for name in ("x", "y", "z", "red", "green", "blue")
+    )
+    rows = "".join(f"{x} {y} {z} {red} {red} {red}\n" for x, y, z in np.eye(3))
+    (tmp_path / "a.ply").write_text(
+        f"ply\nformat ascii 1.0\ncomment {comment}\nelement vertex 3\n{columns}element face 1\n"
+        f"property list uchar int vertex_indices\nend_header\n{rows}3 0 1 2\n"
+    )
+    mesh = read_mesh(tmp_path / "a.ply")
+    assert mesh.z_up == z_up
+    assert_array_equal(mesh.vertices, np.eye(3))
+    assert_allclose(mesh.grey, 0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("names", "settings", "layout"),
+    [
+        ("anna_neutral,ben_neutral", {}, "2 individuals"),
+        ("anna_neutral,ben_neutral,ben_smile", {"files": "*neutral*"}, "2 individuals"),
+        ("identity1,identity2", {}, "2 individuals"),
+        ("model1,model2", {}, "2 individuals"),
+        ("neutral,mode1,mode2,smile", {}, "the neutral mesh neutral.obj and 2 modes .* unused: 1"),
+        ("neutral,neutral - Copy,identity1", {"neutral": "neutral.obj"}, "the neutral .* 1 mode "),
+        ("neutral,neutral - Copy,identity1,identity2", {}, None),
+        ("neutral,neutral_old,shape1,shape2", {}, None),
+        ("neutral,neutral_old,shape1,shape2", {"files": "shape*"}, None),
+        ("mean,identity1,identity2", {}, None),
+        ("mode1,mode2", {}, None),
+        ("anna_neutral,model1,model2", {}, None),
+        ("identity1_neutral,identity2,identity3", {}, None),
+    ],
+)
+def test_a_layout_is_described_or_refused_as_ambiguous(tmp_path, names, settings, layout):
+    for name in names.split(","):
+        (tmp_path / f"{name}.obj").touch()
+    meshes = Meshes(path=tmp_path, **settings)
+    if layout:
+        assert re.search(f"read as {layout}", meshes.describe())
+    else:
+        with pytest.raises(UserError, match=r"ambiguous.*stimulus\.neutral=FILE"):
+            meshes.sources()
+        assert "individuals" in meshes.replace(neutral=None).describe()
 
 
 def test_individuals_give_a_gaussian_with_their_mean_and_covariance(people, rng):
@@ -235,6 +296,9 @@ def test_folders_that_make_no_space_are_refused(people, monkeypatch):
     refused(r"p0\.obj takes 150 MB")
     write_ply(people / "p0.ply", head(0))
     refused("p0 in 2 formats")
+    (people / "p0.ply").rename(people / "p5.ply")
+    (people / "p6.obj").symlink_to("p6.obj")
+    refused(r"p6\.obj: .* broken link")
 
 
 def test_an_experiment_draws_more_identities_than_there_are_files(people, study):
@@ -248,12 +312,10 @@ def test_an_experiment_draws_more_identities_than_there_are_files(people, study)
     assert np.abs(inversion.pairs().targets - templates).max(axis=-1).min() > 0.01
 
 
-def test_the_files_themselves_can_be_exported(people, study):
-    export = study(
-        f"+experiment=stimuli stimulus=meshes stimulus.path={people} stimulus.size=48 "
-        "originals=true views=0"
-    )
-    results = export.run()
+def test_the_files_themselves_can_be_exported(people, command):
+    words = f"stimulus=meshes stimulus.path={people} stimulus.size=48 originals=true views=0"
+    results = read_dataset(command(f"+experiment=stimuli {words} figures=null") / "results.nc")
+    assert "read as 4 individuals (p0.obj to p3.obj)." in results.attrs["summary"]
     assert list(results["source_file"].values) == [f"p{index}.obj" for index in range(4)]
-    means = 255 * export.stimulus.images(np.eye(4)).mean(axis=(1, 2))
+    means = 255 * Meshes(path=people, size=48).images(np.eye(4)).mean(axis=(1, 2))
     assert_allclose(results["mean_grey"], means, atol=0.05)

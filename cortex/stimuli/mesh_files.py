@@ -14,7 +14,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from cortex.errors import UserError
-from cortex.stimuli.image_files import LUMA
+from cortex.stimuli.image_formats import LUMA
 from cortex.stimuli.raster import MAX_TRIANGLES
 
 MAX_BYTES = 150_000_000
@@ -61,7 +61,9 @@ def read_mesh(path: Path, hide: tuple[str, ...] = ()) -> MeshFile:
 
 
 def _read_obj(data: bytes, hide: tuple[str, ...]) -> MeshFile:
-    text = b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\\\n", b" ")
+    text = b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    # A backslash continues a line of numbers. Before a new statement it only ends a Windows path.
+    text = re.sub(rb"\\[ \t]*\n(?![ \t]*[a-z#])", b" ", text)
     points: list[bytes] = []
     faces, vertices_before, shown = [], [], True
     for keyword, rest in re.findall(rb"\n[ \t]*(v|f|usemtl)[ \t]([^\n#]*)", text):
@@ -81,9 +83,7 @@ def _read_obj(data: bytes, hide: tuple[str, ...]) -> MeshFile:
     corners, sides = _obj_polygons(tuple(faces))
     # Indices count from 1, or back from the latest vertex.
     corners = np.where(corners < 0, corners + np.repeat(vertices_before, sides), corners - 1)
-    grey = table[:, 3:] @ LUMA if table.shape[1] > 3 else None
-    if grey is not None and table[:, 3:].max() > 2:
-        grey /= 255
+    grey = _grey(table[:, 3:]) if table.shape[1] > 3 else None
     return MeshFile(table[:, :3], _fans(corners, sides), grey)
 
 
@@ -94,18 +94,22 @@ def _obj_polygons(faces: tuple[bytes, ...]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _read_ply(data: bytes) -> MeshFile:
-    header, body = re.split(rb"end_header[ \t]*\r?\n", data, maxsplit=1)
+    header, body = re.split(rb"[\r\n][ \t]*end_header[ \t]*\r?\n", data, maxsplit=1)
     elements: list[tuple[str, int, list[Property]]] = []
+    form, by_blender = "", False
     for line in header.decode(errors="replace").splitlines():
         match line.split():
+            case ["format", name, _]:
+                form = name
+            case ["comment", "Created", "by" | "in", "Blender", *_]:
+                by_blender = True
             case ["element", name, count]:
                 elements.append((name, int(count), []))
             case ["property", "list", length, kind, name]:
                 elements[-1][2].append((name, PLY_TYPES[kind], PLY_TYPES[length]))
             case ["property", kind, name]:
                 elements[-1][2].append((name, PLY_TYPES[kind], ""))
-    text = b"format ascii" in header
-    order = ">" if b"format binary_big_endian" in header else "<"
+    text, order = form == "ascii", ">" if form == "binary_big_endian" else "<"
     if text:  # from here on it is a binary file whose every value is a double
         body = np.array(body.split(), "<f8").tobytes()
 
@@ -124,11 +128,18 @@ def _read_ply(data: bytes) -> MeshFile:
     grey = None
     if "red" in vertex:
         kinds = {key: t for name, _, given in elements if name == "vertex" for key, t, _ in given}
-        white = {"f": 1, "d": 1, "H": 65535}.get(kinds["red"], 255)
-        grey = np.column_stack([vertex[c] for c in ("red", "green", "blue")]) @ LUMA / white
+        white = {"f": None, "d": None, "H": 65535}.get(kinds["red"], 255)
+        grey = _grey(np.column_stack([vertex[c] for c in ("red", "green", "blue")]), white)
     points = np.column_stack([vertex[axis] for axis in "xyz"]).astype(float)
     # Blender turns OBJ files to the usual axes, but leaves PLY files in its own.
-    return MeshFile(points, _fans(corners, sides), grey, z_up=b"blender" in header.lower())
+    return MeshFile(points, _fans(corners, sides), grey, z_up=by_blender)
+
+
+def _grey(
+    colours: Float[np.ndarray, "vertex 3"], white: int | None = None
+) -> Float[np.ndarray, " vertex"]:
+    """Where no integer type fixes `white`, some programs take it to be 1 and others 255."""
+    return colours @ LUMA / (white or (255 if colours.max(initial=0) > 2 else 1))
 
 
 def _even_rows(

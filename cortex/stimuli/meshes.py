@@ -1,6 +1,7 @@
 """A user's own space of faces or objects, from a folder of OBJ or PLY files."""
 
 import hashlib
+import re
 from collections import Counter
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -84,16 +85,22 @@ class Meshes(ObjectClass):
         sources = self.sources()
         return sources.neutral is None, _digests(sources, sources.stamps())
 
+    def describe(self) -> str:
+        neutral, examples = sources = self.sources()
+        first, last = examples[0].name, examples[-1].name
+        names = first if len(examples) == 1 else f"{first} to {last}"
+        kind = ("mode" if neutral else "individual") + "s" * (len(examples) > 1)
+        layout = f"the neutral mesh {neutral.name} and " if neutral else ""
+        unused = len(_mesh_files(self.path)) - len(sources.paths)
+        others = f" Other meshes left unused: {unused:,}." if unused else ""
+        return f"The meshes were read as {layout}{len(examples):,} {kind} ({names}).{others}"
+
     def sources(self) -> Sources:
         """Which files count, by their names alone."""
         found = _mesh_files(self.path)
         neutral = self._neutral(found)
         patterns = (self.files,) if self.files else MODE_NAMES if neutral else ("*",)
-        examples = tuple(
-            path
-            for path in found
-            if path != neutral and any(fnmatchcase(path.name.lower(), p.lower()) for p in patterns)
-        )
+        examples = tuple(path for path in _matching(found, patterns) if path != neutral)
         if neutral and not examples:
             raise UserError(
                 f"{neutral} has no modes named {' or '.join(patterns)} beside it. Name them with "
@@ -109,18 +116,50 @@ class Meshes(ObjectClass):
                 f"{self.path} has {len(examples):,} meshes. The limit is {MAX_FILES:,}: "
                 "choose some with stimulus.files=PATTERN."
             )
-        return Sources(neutral, examples)
+        sources = Sources(neutral, examples)
+        for path in sources.paths:
+            if not path.is_file():
+                raise UserError(f"Cannot read {path}: it is a folder or a broken link.")
+        return sources
 
     def _neutral(self, found: list[Path]) -> Path | None:
         if self.neutral is None:
             return None
         if self.neutral == "auto":
-            # Several, as in anna_neutral.obj and ben_neutral.obj, are individuals.
-            named = [path for path in found if "neutral" in path.stem.lower()]
-            return named[0] if len(named) == 1 else None
+            return self._neutral_by_name(found)
         if self.path / self.neutral not in found:
             raise UserError(f"stimulus.neutral: {self.path} has no mesh named {self.neutral}.")
         return self.path / self.neutral
+
+    def _neutral_by_name(self, found: list[Path]) -> Path | None:
+        """The neutral mesh, or none for individuals. Names that could mean either are refused."""
+        named = [path for path in found if "neutral" in path.stem.lower()]
+        chosen = _matching(found, (self.files or "*",))
+        modes = [] if self.files else _matching(found, MODE_NAMES)
+        # The pattern for modes also fits model1.obj, which is more likely a person.
+        models = [path for path in modes if re.match("mode[a-rt-z]", path.name.lower())]
+        modes = [path for path in modes if path not in models]
+        doubt = ""
+        if len(named) > 1:
+            # anna_neutral.obj and ben_neutral.obj are individuals, if all the others are too.
+            if not set(chosen) <= set(named):
+                doubt = f"{named[0].name} and {named[1].name} could each be the neutral mesh"
+        elif named:
+            if unclear := models or [path for path in named if path in modes]:
+                doubt = f"{unclear[0].name} could be an individual"
+        # A folder of nothing but identity1.obj, identity2.obj and so on holds individuals.
+        elif modes and found != _matching(found, ("identity*",)):
+            doubt = f"{modes[0].name} is named like a mode, but no mesh is named neutral"
+        if doubt:
+            raise UserError(
+                f"The layout of {self.path} is ambiguous: {doubt}. Name the neutral mesh with "
+                "stimulus.neutral=FILE, or set stimulus.neutral=null if the files are individuals."
+            )
+        return named[0] if len(named) == 1 else None
+
+
+def _matching(paths: list[Path], patterns: tuple[str, ...]) -> list[Path]:
+    return [p for p in paths if any(fnmatchcase(p.name.lower(), one.lower()) for one in patterns)]
 
 
 def _mesh_files(folder: Path) -> list[Path]:
