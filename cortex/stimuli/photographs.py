@@ -1,20 +1,17 @@
-"""Natural photographs, for sampling S2 patches."""
+"""Natural photographs, for sampling S2 patches. `assets/CREDITS.md` says whose they are."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
-from jaxtyping import Float
-from PIL import Image
-from skimage import data
 
-from cortex.stimuli.image_files import resize
+from cortex.stimuli.image_files import Grey, resize
 
-# The CC0 and public-domain photographs inside the scikit-image wheel, so nothing is downloaded.
-NAMES = ("camera", "astronaut", "brick", "grass", "gravel", "chelsea", "coffee", "rocket")
+ASSET = Path(__file__).parent / "assets" / "photographs.npz"
+STORED_SIZE = 128
 
 
-def natural_photographs(size: int) -> Iterator[Float[np.ndarray, "row col"]]:
-    """Each photograph in grey, its shorter side resized to `size`."""
-    for name in NAMES:
-        grey = Image.fromarray(getattr(data, name)()).convert("F")
-        yield resize(np.asarray(grey) / 255, size)
+def natural_photographs(size: int = STORED_SIZE) -> Iterator[Grey]:
+    """Eight photographs in grey, with a shorter side of `size`. Past 128 they gain no detail."""
+    with np.load(ASSET) as stored:
+        return iter([resize(photograph, size) for photograph in stored.values()])
