@@ -93,7 +93,7 @@ def test_mixed_shapes_give_the_c2_of_each_alone_and_no_c1(study):
     Image.fromarray(PIXELS[0, :41, :35]).save("in/narrow.png")
     c2 = study(EXTRACT).run()["c2"].sel(image="narrow.png")
     assert_allclose(c2, reference.hardwired_c2(reference.c1(PIXELS[0, :41, :35], "inside")), 1e-5)
-    with pytest.raises(UserError, match=r"narrow.png is 41 x 35. Add stimulus.fit=pad"):
+    with pytest.raises(UserError, match=r"narrow.png is 41 x 35. Add stimulus.fit=crop"):
         study(f"{EXTRACT} layers=[c1,c2]").run()
     assert study(f"{EXTRACT} layers=[c1,c2] stimulus.fit=pad").run().sizes["row_0"] == 24
 
@@ -112,11 +112,13 @@ def test_bad_files_are_all_named_or_skipped_and_finished_work_is_kept(study, enc
 
     (tmp_path / "a.png").rename(tmp_path / "in" / "a.png")
     Image.fromarray(PIXELS[0, :20]).save("in/thin.png")
+    Image.new("L", (48, 48), 9).save("in/blank.png")
+    (tmp_path / "in" / "self").symlink_to("self")
     with pytest.raises(UserError, match=r"thin\.png.*minimum size"):
         study(words).run()
     results = study(f"{words} stimulus.on_error=skip").run()
-    assert results["skipped"].values.tolist() == ["a.png", "thin.png"]
-    assert "a.png, thin.png" in results.attrs["summary"]
+    assert results["skipped"].values.tolist() == ["a.png", "blank.png", "self", "thin.png"]
+    assert "a.png, blank.png, self, thin.png" in results.attrs["summary"]
     assert results["c2"].equals(clean["c2"])
 
 
@@ -149,10 +151,9 @@ def test_merged_shards_equal_the_unsplit_run(command, study, tmp_path):
 @pytest.mark.parametrize("name", ["2024_01", "1.10", "Zoë's (new), 李"])
 def test_a_folder_of_any_name_and_without_labels(name, command, tmp_path):
     (tmp_path / "in" / "007").rename(tmp_path / name)
-    Image.new("L", (48, 48)).save(tmp_path / name / "blank.png")
     words = f'+experiment=rsa {FOLDER} "stimulus.path={name}" layers=pixels figures=null'
     matrix = read_dataset(command(words) / "results.nc")["dissimilarity"]
-    assert matrix.sel(image="blank.png").values.tolist() == [[1, 1, 1, 0]]
+    assert_allclose(matrix[0], 1 - np.corrcoef(PIXELS[:3].reshape(3, -1)), atol=1e-5)
 
 
 def test_exported_stimuli_read_back_with_their_labels(command, study):

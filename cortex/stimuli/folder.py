@@ -10,34 +10,33 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from natsort import natsort_keygen, ns
 from pydantic import Field, field_validator, model_validator
 
 from cortex.batching import read_ahead
 from cortex.errors import UserError
 from cortex.progress import track
 from cortex.settings import expanded
+from cortex.stimuli.folder_contents import choose_images, list_files
 from cortex.stimuli.image_files import (
     BadImage,
     Fit,
     Grey,
-    Shape,
+    Picture,
     centred,
+    cropped,
     image_shape,
+    is_blank,
     read_image,
     resize,
     resized_shape,
 )
+from cortex.stimuli.image_formats import SUFFIXES, Shape
 from cortex.stimuli.manifest import read_manifest
 from cortex.stimuli.stimulus import Stimulus
 
-SUFFIXES = "bmp gif jfif jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
 GROUP_PIXELS = 15 * 128 * 128
-MAX_FILES = 2_000_000
 # Beyond this a strip of an image would take gigabytes once its shorter side is enlarged.
 MAX_ASPECT = 1000
-
-natural_order = natsort_keygen(alg=ns.IGNORECASE)
 
 
 class Listing(NamedTuple):
@@ -49,12 +48,14 @@ class Listing(NamedTuple):
 
 
 class Folder(Stimulus):
-    """Every image under `path`, or those that a manifest lists, in grey.
+    """Every image under `path`, or those that a manifest lists.
 
     `path` may be the manifest itself, and a folder's own `manifest.csv` is found unasked. The
     shorter side is resized to `size`, unless `fit` pads or crops every image to one shape.
+    Without a `background`, padding is black and `read_image` chooses what is behind transparency.
     """
 
+    background: float | None = Field(None, ge=0, le=1)  # type: ignore[assignment]
     path: Path
     manifest: Path | None = None
     size: int | None = Field(128, ge=32, le=4096)
@@ -91,18 +92,12 @@ class Folder(Stimulus):
     @cached_property
     def listing(self) -> Listing:
         """The images, their labels and the other files. A sub-folder's name is an identity."""
-        files = []
-        for name in _walk(self.root, "", ()):
-            files.append(name)
-            if len(files) > MAX_FILES:
-                raise UserError(f"{self.root} holds more than the limit of {MAX_FILES:,} files.")
+        files = list_files(self.root)
         found = (self.root / name for name in files if name.lower() == "manifest.csv")
         if manifest := self.path if self.path.is_file() else self.manifest or next(found, None):
-            images, labels = read_manifest(manifest, self.root, files)
+            images, labels = read_manifest(manifest, self.root, list(files))
         else:
-            drawn = _drawn_by_runs(files)
-            images = [name for name in files if _is_image(name) and not name.startswith(drawn)]
-            if not images:
+            if not (images := choose_images(files)):
                 raise UserError(
                     f"No images under {self.path}. These types are read: {', '.join(SUFFIXES)}."
                 )
@@ -123,16 +118,18 @@ class Folder(Stimulus):
         """Where an image of the listing is."""
         return self.root / self.listing.images[row]
 
-    def read(self, rows: Iterable[int]) -> Iterator[Grey | BadImage]:
-        """Yield these images of the listing, decoding the next few meanwhile."""
+    def read(self, rows: Iterable[int], colour: bool = False) -> Iterator[Picture | BadImage]:
+        """Yield these images of the listing in grey or RGB, decoding the next few meanwhile."""
         frame = None if self.fit == "none" else self._frame
 
-        def decode(path: Path) -> Grey | BadImage:
+        def decode(path: Path) -> Picture | BadImage:
             try:
-                grey = resize(read_image(path, self.background), self.size, self.fit)
+                image = resize(read_image(path, self.background, colour), self.size, self.fit)
             except BadImage as fault:
                 return fault
-            return centred(grey, frame, self.background) if frame else grey
+            if frame and self.fit == "crop" and is_blank(cropped(image, frame)):
+                return BadImage(path, "it has no contrast in the part that fit=crop keeps")
+            return centred(image, frame, self.background or 0.0) if frame else image
 
         def groups() -> Iterator[list[Path]]:
             # Handing a thread one small file takes about as long as decoding it.
@@ -195,31 +192,3 @@ class Selection(Stimulus):
 def printable(name: str) -> str:
     """A file name as text that any format can hold, even if it is not valid Unicode."""
     return os.fsencode(name).decode(errors="backslashreplace")
-
-
-def _is_image(name: str) -> bool:
-    hidden = any(part.startswith(".") or part == "__MACOSX" for part in name.split("/"))
-    return not hidden and name.rpartition(".")[2].lower() in SUFFIXES
-
-
-def _drawn_by_runs(files: list[str]) -> tuple[str, ...]:
-    """Where earlier runs put pictures. A run that is itself the folder keeps its stimuli."""
-    runs = [name.removesuffix("results.nc") for name in files if f"/{name}".endswith("/results.nc")]
-    return (*(f"{run}figures/" for run in runs), *(f"{run}stimuli/" for run in runs if run))
-
-
-def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
-    """Files at any depth. Links to folders are followed, except back into the path taken."""
-    if (real := folder.resolve()) in above:
-        return
-
-    def place(entry: os.DirEntry[str]) -> object:
-        # Without its suffix, face.png comes before face2.png.
-        stem, _, _ = entry.name.rpartition(".")
-        return natural_order(stem or entry.name), entry.name
-
-    for entry in sorted(os.scandir(folder), key=place):  # type: ignore[arg-type]
-        if entry.is_dir():
-            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", (*above, real))
-        else:
-            yield prefix + entry.name

@@ -1,33 +1,33 @@
-"""Read one image file as grey values."""
+"""Read one image file, upright and on a background, and bring it to a size."""
 
 import logging
+import math
+import re
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import Any, Literal
 
-import imagecodecs
 import numpy as np
-import tifffile
-from jaxtyping import Float, Shaped
-from PIL import ExifTags, Image
+from jaxtyping import Float
+from PIL import Image
 
 from cortex.errors import UserError
+from cortex.stimuli.image_formats import Header, Shape, luma, read_header
 
-FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "WEBP", "GIF")
 MAX_FILE_PIXELS = 150_000_000
 MIN_FILE_SIDE = 8
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
+BLACK = 0.02
+INK = 0.15  # how far ink may be from black or white. A printer's black, as RGB, is about 0.13
+MIN_CONTRAST = 1e-6  # of the brightest value: above rounding error, and below one step in 16 bits
+
+DECODER_LOGS = [logging.getLogger(n) for n in ("tifffile", "imagecodecs", "PIL.TiffImagePlugin")]
+IGNORE_PILLOW = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
 
 Fit = Literal["none", "pad", "crop"]
-Shape = tuple[int, int]
 Grey = Float[np.ndarray, "row col"]
-
-# We apply our own pixel limit and name damaged files ourselves, so these would only be noise.
-warnings.filterwarnings("ignore", module=r"PIL\.")
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+Picture = Float[np.ndarray, "_ _ *_"]  # grey, or with a last axis of red, green and blue
 
 
 class BadImage(UserError):
@@ -38,31 +38,45 @@ class BadImage(UserError):
         self.reason = reason
 
 
-class _File(NamedTuple):
-    """What a header says, and how to decode the pixels as stored, given a background."""
-
-    shape: Shape
-    orientation: int
-    several_frames: bool
-    decode: Callable[[float], Grey]
-
-
 def image_shape(path: Path) -> Shape:
     """The height and width that `read_image` will give, from the header alone."""
-    with _opened(path) as file:
-        return file.shape[::-1] if file.orientation in (5, 6, 7, 8) else file.shape
+    with _opened(path) as header:
+        return header.shape[::-1] if header.orientation in (5, 6, 7, 8) else header.shape
 
 
-def read_image(path: Path, background: float = 0.0) -> Grey:
-    """The picture upright and grey, with `background` behind transparent pixels."""
-    with _opened(path) as file:
-        grey = file.decode(background)
-        if not np.isfinite(grey).all():
-            raise ValueError("it holds NaN or infinite values")
+def read_image(path: Path, background: float | None = None, colour: bool = False) -> Picture:
+    """The picture upright, in grey or with a last axis of RGB. White is 1.
+
+    The grey `background` shows through transparent pixels. By default it is black, unless that
+    would hide a drawing. A picture without any contrast is refused.
+    """
+    with _opened(path) as header:
+        image, opacity = header.decode(colour)
+        shown_on = ""
+        if opacity is not None and opacity.min() < 1:
+            if background is None:
+                background = _background_that_shows(luma(image), opacity)
+            opacity = opacity[..., None] if image.ndim == 3 else opacity
+            image = opacity * image + (1 - opacity) * background
+            shown_on = f" on a background of {background:g}"
+        if is_blank(image):
+            raise ValueError(f"it has no contrast{shown_on}")
+    if colour and image.ndim == 2:
+        image = np.repeat(image[..., None], 3, axis=-1)
     # EXIF's orientations 5 to 8 swap rows and columns, and all but 1 and 5 reverse some.
-    grey = grey.T if file.orientation in (5, 6, 7, 8) else grey
-    grey = grey[::-1] if file.orientation in (3, 4, 7, 8) else grey
-    return grey[:, ::-1] if file.orientation in (2, 3, 6, 7) else grey
+    image = image.swapaxes(0, 1) if header.orientation in (5, 6, 7, 8) else image
+    image = image[::-1] if header.orientation in (3, 4, 7, 8) else image
+    return image[:, ::-1] if header.orientation in (2, 3, 6, 7) else image
+
+
+def is_blank(image: Picture) -> bool:
+    """Whether every pixel has the same grey or colour. NaN or infinity is a `ValueError`."""
+    if image.ndim == 3:
+        return all([is_blank(channel) for channel in np.moveaxis(image, -1, 0)])  # noqa: C419
+    lowest, highest = float(image.min()), float(image.max())
+    if not math.isfinite(highest - lowest):
+        raise ValueError("it holds NaN or infinite values")
+    return highest - lowest <= MIN_CONTRAST * abs(highest)
 
 
 def resized_shape(shape: Shape, size: int | None, fit: Fit = "none") -> Shape:
@@ -71,102 +85,85 @@ def resized_shape(shape: Shape, size: int | None, fit: Fit = "none") -> Shape:
     return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
 
 
-def resize(grey: Float[np.ndarray, "_ _"], size: int | None, fit: Fit = "none") -> Grey:
+def resize(image: Picture, size: int | None, fit: Fit = "none") -> Picture:
     """Resize with an anti-aliasing triangle filter, which cannot ring."""
-    height, width = resized_shape((grey.shape[0], grey.shape[1]), size, fit)
-    grey = grey.astype(np.float32, copy=False)
-    if grey.shape == (height, width):
-        return grey
-    return np.asarray(Image.fromarray(grey).resize((width, height), Image.Resampling.BILINEAR))
+    height, width = resized_shape((image.shape[0], image.shape[1]), size, fit)
+    image = image.astype(np.float32, copy=False)
+    if image.shape[:2] == (height, width):
+        return image
+    if image.ndim == 3:  # Pillow holds floats in one channel only
+        return np.dstack([resize(channel, size, fit) for channel in np.moveaxis(image, -1, 0)])
+    return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))
 
 
-def centred(grey: Float[np.ndarray, "_ _"], shape: Shape, background: float) -> Grey:
+def cropped(image: Picture, shape: Shape) -> Picture:
+    """The middle of the image, no larger than `shape`."""
+    top, left = (max(image.shape[axis] - shape[axis], 0) // 2 for axis in (0, 1))
+    return image[top : top + shape[0], left : left + shape[1]]
+
+
+def centred(image: Picture, shape: Shape, background: float) -> Picture:
     """The middle of the image, cropped or padded to `shape`."""
-    top, left = (max(have - want, 0) // 2 for have, want in zip(grey.shape, shape, strict=True))
-    kept = grey[top : top + shape[0], left : left + shape[1]]
-    pads = [(spare // 2, spare - spare // 2) for spare in np.subtract(shape, kept.shape)]
-    return np.pad(kept, pads, constant_values=background)
+    kept = cropped(image, shape)
+    pads = [(spare // 2, spare - spare // 2) for spare in np.subtract(shape, kept.shape[:2])]
+    return np.pad(kept, pads + [(0, 0)] * (kept.ndim - 2), constant_values=background)
+
+
+def _background_that_shows(grey: Grey, opacity: Grey) -> float:
+    """White for dark ink, mid-grey for dark and light ink together, and otherwise black.
+
+    The tests are strict, so that a set of cut-out photographs all stay on black.
+    """
+    total = opacity.sum() or 1
+    black, dark, light = (
+        np.vdot(opacity, part) / total for part in (grey < BLACK, grey < INK, grey > 1 - INK)
+    )
+    if dark + light > 0.95 and min(dark, light) > 0.05:
+        return 0.5
+    return 1.0 if dark > 0.9 or black > 0.5 else 0.0
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[_File]:
+def _opened(path: Path) -> Iterator[Header]:
     try:
-        with path.open("rb") as stream:
-            file = _tiff(stream) if stream.read(2) in (b"II", b"MM") else _pillow(stream)
-            if file.shape[0] * file.shape[1] > MAX_FILE_PIXELS:
+        with _quiet_decoders(), path.open("rb") as stream:
+            header = read_header(stream, path.suffix[1:].lower())
+            height, width = header.shape
+            if height * width > MAX_FILE_PIXELS:
                 raise Image.DecompressionBombError
-            if min(file.shape) < MIN_FILE_SIDE:
-                raise ValueError(f"it is too small, at {file.shape[0]} x {file.shape[1]} pixels")
-            if file.several_frames:
+            if min(height, width) < MIN_FILE_SIDE:
+                raise ValueError(f"it is too small, at {height} x {width} pixels")
+            if header.several_frames:
                 raise ValueError("it has several frames, and each needs a file of its own")
-            yield file
-    except Image.UnidentifiedImageError as error:
-        raise BadImage(path, "it is damaged or no image") from error
+            yield header
     except Image.DecompressionBombError as error:
         raise BadImage(path, f"it is past the limit of {MAX_FILE_PIXELS:,} pixels") from error
     except Exception as error:  # decoders raise errors of every kind for a damaged file
-        raise BadImage(path, getattr(error, "strerror", None) or str(error)) from error
+        reason = getattr(error, "strerror", None) or str(error)
+        with suppress(OSError):
+            if not path.exists():
+                reason = f"it is a link to {path.readlink()}, which leads nowhere"
+        raise BadImage(path, reason) from error
 
 
-def _pillow(stream: BinaryIO) -> _File:
-    stream.seek(24)
-    depth = stream.read(1)  # if it is a PNG
-    image = Image.open(stream, formats=FORMATS)
+@contextmanager
+def _quiet_decoders() -> Iterator[None]:
+    """Drop the decoders' warnings: we apply our own pixel limit and name damaged files ourselves.
 
-    def decode(background: float) -> Grey:
-        if image.format == "PNG" and depth == b"\x10":
-            stream.seek(0)
-            return _deep_grey(imagecodecs.png_decode(stream.read()), background)
-        if image.mode in ("I", "F"):
-            return np.asarray(image, np.float32) / (65535 if image.mode == "I" else 1)
-        if not image.has_transparency_data:
-            colour = image if image.mode in ("L", "RGB") else image.convert("RGB")
-            return np.asarray(colour.convert("F")) / 255
-        rgba = image.convert("RGBA")
-        opacity = np.asarray(rgba.getchannel("A"), np.float32) / 255
-        return opacity * np.asarray(rgba.convert("F")) / 255 + (1 - opacity) * background
-
-    # Pillow turns a TIFF by itself, and would decode a PNG in search of EXIF data.
-    tagged = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
-    # A camera's JPEG often carries previews as extra frames.
-    several = image.format not in ("MPO", "TIFF") and getattr(image, "is_animated", False)
-    return _File((image.height, image.width), orientation, several, decode)
+    Each thread adds its own filters and removes them again. `warnings.catch_warnings` would
+    restore the whole list, and so undo the filters of threads that are still decoding.
+    """
+    added: list[tuple[Any, Any]] = [(log.filters, _drop_record) for log in DECODER_LOGS]
+    added.append((warnings.filters, IGNORE_PILLOW))
+    for filters, ours in added:
+        filters.insert(0, ours)
+    try:
+        yield
+    finally:
+        for filters, ours in added:
+            if ours in filters:
+                filters.remove(ours)
 
 
-def _tiff(stream: BinaryIO) -> _File:
-    stream.seek(0)
-    # A page of reduced size is a thumbnail.
-    pages = tifffile.TiffFile(stream).pages
-    several = any(not other.aspage().is_reduced for other in islice(pages, 1, 32))
-    page, kinds = pages.first, tifffile.PHOTOMETRIC
-    # Pillow would cut deep grey or RGB to 8 bits, or not open it at all.
-    if page.bitspersample <= 8 or page.photometric > kinds.RGB:
-        return _pillow(stream)._replace(several_frames=several)
-
-    def decode(background: float) -> Grey:
-        pixels = page.asarray()
-        pixels = np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
-        # An extra channel is opacity only if the file says so.
-        extra = next(iter(page.extrasamples), tifffile.EXTRASAMPLE.UNSPECIFIED)
-        used = (3 if page.photometric == kinds.RGB else 1) + bool(extra)
-        premultiplied = extra == tifffile.EXTRASAMPLE.ASSOCALPHA
-        grey = _deep_grey(np.atleast_3d(pixels)[..., :used], background, premultiplied)
-        return 1 - grey if page.photometric == kinds.MINISWHITE else grey
-
-    orientation = page.tags.valueof("Orientation", 1)
-    return _File((page.imagelength, page.imagewidth), orientation, several, decode)
-
-
-def _deep_grey(
-    pixels: Shaped[np.ndarray, "row col *channel"], background: float, premultiplied: bool = False
-) -> Grey:
-    white = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "iu" else 1
-    # Signed integers run from their lowest value, unless the file keeps to the upper half.
-    black = np.iinfo(pixels.dtype).min if pixels.dtype.kind == "i" and pixels.min() < 0 else 0
-    values = (np.atleast_3d(pixels).astype(np.float32) - black) / (white - black)
-    grey = values[..., 0] if values.shape[-1] < 3 else values[..., :3] @ LUMA
-    if values.shape[-1] not in (2, 4):
-        return grey
-    opacity = values[..., -1]
-    return (grey if premultiplied else opacity * grey) + (1 - opacity) * background
+def _drop_record(_record: logging.LogRecord) -> bool:
+    return False

@@ -67,8 +67,8 @@ class FileEncoder:
             names = self.folder.listing.labels.index
             raise UserError(
                 f"Layer {needy[-1]} needs images of one shape, but {names[first]} is {shape[0]} x "
-                f"{shape[1]} and {names[row]} is {other[0]} x {other[1]}. Add stimulus.fit=pad or "
-                "stimulus.fit=crop."
+                f"{shape[1]} and {names[row]} is {other[0]} x {other[1]}. Add stimulus.fit=crop, "
+                "or stimulus.fit=pad to keep whole images, though the padding's edge changes C2."
             )
         return shape
 

@@ -87,7 +87,7 @@ class PhotographInvariance(PhotographStudy):
         """Distances in pixels and C1, or else why there are none."""
         rows = self.rows
         if self.files.mixed:
-            return {}, " Pixels and C1 need one shape, which stimulus.fit=pad or crop gives."
+            return {}, " Pixels and C1 need one shape, which stimulus.fit=crop or pad gives."
         cells = widths(layout(self.features, ("c1",), self.files.shape(("c1",))))
         if len(rows) * sum(cells.values()) > MAX_EARLY_VALUES:
             return {}, " Pixels and C1 are too large to compare; a smaller stimulus.size helps."

@@ -12,7 +12,8 @@ from pydantic import Field, model_validator
 from cortex.errors import UserError
 from cortex.model import HMAX
 from cortex.stimuli import Folder
-from cortex.stimuli.folder import Selection, natural_order
+from cortex.stimuli.folder import Selection
+from cortex.stimuli.folder_contents import natural_order
 from cortex.studies.features import Hardwired
 from cortex.studies.file_encoder import FileEncoder, Rows, describe_left_out
 from cortex.studies.pooling import Pooling, Population
