@@ -107,12 +107,23 @@ def least_patch_distances(bands, patches):
     return np.array([min(patch_distances(band, patch).min() for band in bands) for patch in every])
 
 
-def tuned_units(centres, n_afferents, sigma, c2):
+def tuned_units(centres, n_afferents, sigma, c2, baseline=0):
     responses = []
     for centre in np.asarray(centres, np.float64):
-        own = np.argsort(-centre, kind="stable")[:n_afferents]
+        own = np.argsort(baseline - centre, kind="stable")[:n_afferents]
         responses.append(math.exp(-np.sum((c2 - centre)[own] ** 2) / (2 * sigma**2)))
     return np.array(responses)
+
+
+def width(centres, identity, n_afferents, sigma):
+    """What `sigma` stands for wherever the thesis's own does not apply."""
+    distances = []
+    for (centre, who), (view, other) in itertools.permutations(
+        zip(centres, identity, strict=True), 2
+    ):
+        own = np.argsort(centres.mean(axis=0) - centre, kind="stable")[:n_afferents]
+        distances += [np.linalg.norm((view - centre)[own])] * bool(who != other)
+    return sigma / 0.1 * np.quantile(distances, 0.1) * math.sqrt(80 / n_afferents)
 
 
 def auc(positives, negatives):
@@ -123,6 +134,6 @@ def same_different(studied, tested, shown, is_studied):
     scores = []
     for target, stored in enumerate(studied):
         r = np.array([np.corrcoef(stored, views)[0, 1:] for views in tested])
-        others = np.delete(r, target, axis=0)[:, shown]
+        others = np.delete(r, target, axis=0)[:, shown & ~is_studied]
         scores.append(auc(r[target, shown & ~is_studied], others.ravel()))
     return np.array(scores)

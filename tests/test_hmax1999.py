@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from skimage import data
 
 from cortex.model import encode, hmax1999
+from cortex.model.s1 import S1
 
 SHAPE = (71, 45)  # odd, not square, and taller than one strip
 
@@ -128,3 +130,28 @@ def test_padded_shapes_give_what_each_gives_alone(borders, rng):
 def test_bad_input_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call(hmax1999())
+
+
+@pytest.mark.parametrize("fault", [np.nan, np.inf])
+def test_one_bad_pixel_gives_no_finite_answer(fault, rng):
+    image = rng.random((48, 48), np.float32)
+    image[3, 40] = fault
+    assert np.isnan(hmax1999()(image)).all()
+    assert all(np.isnan(band).all() for band in hmax1999().c1(image))
+
+
+def test_a_palette_image_is_read_as_its_greys(rng):
+    indices, greys = rng.integers(256, size=(48, 48), dtype=np.uint8), rng.permutation(256)
+    image = Image.fromarray(indices)
+    image.putpalette(greys.repeat(3).tolist())
+    expected = encode(hmax1999(), [greys[indices]])
+    np.testing.assert_allclose(encode(hmax1999(), [image]), expected, atol=1e-6)
+    np.testing.assert_allclose(hmax1999()(image), expected[0], atol=1e-6)
+
+
+def test_filters_that_s1_would_get_wrong_are_refused():
+    even = hmax1999().s1.filters
+    with pytest.raises(ValueError, match="even phase"):
+        S1(lambda n: np.gradient(even(n), axis=1), (7,), "zero")
+    with pytest.raises(ValueError, match="four orientations"):
+        S1(lambda n: np.tile(even(n), (2, 1, 1)), (7,), "zero")

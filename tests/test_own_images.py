@@ -199,7 +199,7 @@ def test_rsa_takes_a_rendered_class(study):
 
 
 def test_inversion_on_photographs_matches_sampled_trials(command, study, rng):
-    words = f"+experiment=inversion {FOLDER} n_trials=3 observers.broad.sigma=0.5"
+    words = f"+experiment=inversion {FOLDER} n_trials=3 observers.broad.sigma=0.2"
     table = pd.read_csv(command(words) / "results.csv", index_col=[0, 1])
     one = study(words)
     templates, tests = one.split(0)
@@ -213,7 +213,10 @@ def test_inversion_on_photographs_matches_sampled_trials(command, study, rng):
 
     centres = encode(MODEL, PIXELS)[np.concatenate(templates)].astype(float)
     c2 = encode(MODEL, PIXELS[:, ::-1, ::-1])
-    responses = np.array([reference.tuned_units(centres, 20, 0.5, vector) for vector in c2])
+    width = reference.width(centres, np.concatenate(templates) // 3, 20, 0.2)
+    responses = np.array(
+        [reference.tuned_units(centres, 20, width, x, centres.mean(0)) for x in c2]
+    )
     shown = responses[np.stack([target, other])] - responses[studied]
     distance = np.sum((shown + 0.1 * rng.normal(size=(5000, *shown.shape))) ** 2, axis=-1)
     expected = np.mean(distance[:, 0] < distance[:, 1])

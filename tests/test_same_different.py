@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from cortex.model import PooledUnits
 from cortex.tasks import auc, correlation_distance, same_different
+from cortex.tasks.same_different import same_different_photographs, wrapped
 
 
 def test_auc_matches_scipy_with_ties_under_vmap(rng):
@@ -45,3 +46,21 @@ def test_narrow_tuning_does_not_underflow_to_chance(rng):
 def test_a_blank_response_scores_chance():
     distance = correlation_distance(np.zeros((3, 8)), np.zeros((3, 4, 8)))
     assert_allclose(same_different(distance, np.ones(4, bool), np.arange(4) == 0), 0.5)
+
+
+@pytest.mark.parametrize("spacing", [5, 30, 60])
+def test_features_that_carry_the_view_alone_score_chance(spacing):
+    views = np.arange(-60, 61, spacing)
+    distance = np.broadcast_to(abs(views + 1.0), (4, 4, len(views)))
+    assert_allclose(same_different(distance, abs(views) <= 60, views == 0), 0.5)
+
+
+def test_so_do_photographs_of_people_with_unlike_sets_of_views():
+    people = [[0, 30, 330, 60], [0, 0, 30, -30], [0, 60, 60, 17], [0, 30, 60, -30]]
+    views, own = np.ravel(people).astype(float), np.arange(16).reshape(4, 4).repeat(4, axis=0)
+    distance = abs(wrapped(views[:, None] - views))
+    scores = same_different_photographs(distance, own, views, 60, views[:, None])
+    assert_allclose(scores[views == 0], 0.5, atol=1e-6)
+    alike = np.arange(16)[:, None] // 4 == np.arange(16) // 4
+    scores = same_different_photographs(distance - 99 * alike, own, views, 60, views[:, None])
+    assert_allclose(scores[views == 0], 1, atol=1e-6)

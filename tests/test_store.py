@@ -1,3 +1,4 @@
+import errno
 import os
 
 import numpy as np
@@ -6,6 +7,8 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from cortex.errors import UserError
+from cortex.model import HMAX, hmax1999
+from cortex.model.s1 import S1
 from cortex.stimuli import Faces, Spikes
 from cortex.store import Cache, read_dataset
 from cortex.store.dictionaries import dictionary_dataset, read_dictionary
@@ -104,3 +107,34 @@ def test_dictionaries_round_trip_and_refuse_misuse(tmp_path, rng):
     path.write_text("not netCDF")
     with pytest.raises(UserError, match="Cannot read"):
         read_dataset(path)
+
+
+def test_models_are_keyed_by_their_filters_and_functions_are_never_cached(tmp_path):
+    def model(weight):
+        usual = hmax1999()
+        s1 = S1(lambda n: weight * usual.s1.filters(n), usual.s1.sizes, "zero")
+        return HMAX(s1, usual.bands, usual.s2)
+
+    cache, calls = Cache(tmp_path, 1e9), iter(range(9))
+    keys = [model(1), model(2), model(1), len, len]
+    assert [cache.fetch(key, lambda: np.array(next(calls))) for key in keys] == [0, 1, 0, 2, 3]
+
+
+def test_a_damaged_shape_is_not_believed(tmp_path):
+    cache = Cache(tmp_path, 1e9)
+    cache.fetch("key", lambda: np.zeros(90_000))
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes().replace(b"(90000,)", b"(10000,)"))
+    assert_array_equal(cache.fetch("key", lambda: np.ones(90_000)), np.ones(90_000))
+
+
+def test_a_read_only_cache_is_read_and_stops_nothing(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    cache = Cache(tmp_path, 1)
+    Cache(tmp_path, 1e12).fetch("warm", lambda: np.zeros(3))
+    for name in ("utime", "mkdir", "unlink", "replace"):
+        monkeypatch.setattr(os, name, refuse)
+    cache.prune()
+    assert [cache.fetch(key, lambda: np.ones(3))[0] for key in ("warm", "cold")] == [0, 1]

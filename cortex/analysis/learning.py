@@ -27,11 +27,16 @@ class PlasticUnits(NamedTuple):
 
     @classmethod
     def tune(
-        cls, templates: Float[ArrayLike, "member view feature"], n_afferents: int, sigma: float
+        cls,
+        templates: Float[ArrayLike, "member view feature"],
+        n_afferents: int,
+        sigma: float,
+        baseline: Float[ArrayLike, " #feature"] = 0.0,
     ) -> Self:
         """Units as they are stored, with a weight of 1 on their most active afferents."""
         centres = jnp.asarray(templates)
-        weights = TunedUnits.tune(centres, n_afferents, sigma).afferents.astype(centres.dtype)
+        afferents = TunedUnits.tune(centres, n_afferents, sigma, baseline).afferents
+        weights = afferents.astype(centres.dtype)
         return cls(centres, weights, jnp.full(len(centres), jnp.log(sigma), centres.dtype))
 
     def __call__(self, c2: Float[Array, "*axes feature"]) -> Float[Array, "*axes member"]:

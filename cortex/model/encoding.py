@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
 from cortex.batching import Function, batch_size, map_batches, stream
-from cortex.model.hmax import HMAX
+from cortex.model.hmax import HMAX, without_palette
 from cortex.model.s2 import C1, Cells
 
 Layer = Literal["pixels", "c1", "c2"]
@@ -36,7 +36,7 @@ def encode(
     if images.ndim != 3 or images.shape[-1] <= 4:
         raise ValueError(
             f"images must be grey, with shape (n, height, width), not {images.shape}. Remove a "
-            "colour axis with skimage.color.rgb2gray; for one image, call model(image)."
+            "colour axis with images @ [0.299, 0.587, 0.114]; for one image, call model(image)."
         )
     model.check_shape(images.shape[1:])
     # Whole slices, because an accelerator outruns any Python loop over single images.
@@ -72,7 +72,8 @@ def stream_c1(
     model: HMAX, images: Iterable[Shaped[ArrayLike, "row col"]], pad: bool = False
 ) -> Iterator[tuple[Float[np.ndarray, "4 cell_row cell_col"], ...]]:
     """Yield each image's C1 maps, one per band."""
-    for maps, cells in stream(_c1, model, _items(model, images, pad), _pixels):
+    for index, (maps, cells) in enumerate(stream(_c1, model, _items(model, images, pad), _pixels)):
+        _require_finite(np.isfinite(maps[0]).all(), index)
         yield tuple(c1[:, :rows, :cols] for c1, (rows, cols) in zip(maps, cells, strict=True))
 
 
@@ -107,7 +108,7 @@ def _items(
     check_shape = cache(model.check_shape)  # even looking up a module's method is slow
     for given in images:
         # A copy, because a generator may hand over one buffer again and again.
-        image = np.array(given, np.float32)
+        image = np.array(without_palette(given), np.float32)
         check_shape(image.shape)
         extent = np.array(image.shape, np.int32)
         yield (

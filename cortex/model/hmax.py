@@ -1,10 +1,11 @@
 """The hierarchy S1 -> C1 -> S2 -> C2, shared by every variant of the model."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, Shaped
 
 from cortex.model.c1 import Band
@@ -23,8 +24,19 @@ class Layers(NamedTuple):
     c2: Float[Array, " unit"]
 
 
+def without_palette(image: Any) -> Any:
+    """A Pillow image with a palette holds indices into it, so it is turned into its greys."""
+    if getattr(image, "mode", None) != "P":
+        return image
+    if image.has_transparency_data:
+        raise ValueError("The image has transparent pixels. Paste it on a background first.")
+    return np.asarray(image.convert("RGB").convert("F"))
+
+
 class HMAX(eqx.Module):
     """Maps one grey image to its C2 vector. Works under `jit`, `vmap` and `grad`.
+
+    An image that holds NaN or infinity gives NaN throughout.
 
     Examples:
         >>> from cortex.model import hmax1999
@@ -55,7 +67,8 @@ class HMAX(eqx.Module):
     def c2(self, c1: C1, extent: Int[Array, "2"]) -> Float[Array, " unit"]:
         """The C2 vector, from the C1 maps of an image of this height and width."""
         # The best match is the nearest one, so the tuning curve is applied once, after the search.
-        return self.s2.response(self.s2.nearest(c1, [band.cells(extent) for band in self.bands]))
+        least = self.s2.nearest(c1, [band.cells(extent) for band in self.bands])
+        return self.s2.response(least) + _nan_unless_finite(*c1)
 
     def layers(self, image: Shaped[ArrayLike, "row col"]) -> Layers:
         """Every layer. Under `jit`, those that go unused are not computed."""
@@ -80,7 +93,7 @@ class HMAX(eqx.Module):
         if len(shape) != 2:
             raise ValueError(
                 f"An image must be grey, with shape (height, width), not {shape}. Remove a colour "
-                "axis with skimage.color.rgb2gray; for several images use encode or jax.vmap."
+                "axis with image @ [0.299, 0.587, 0.114]; for several, use encode or jax.vmap."
             )
         if problem := self.shape_problem(shape):
             raise ValueError(f"An image of {problem}. Resize it.")
@@ -88,7 +101,7 @@ class HMAX(eqx.Module):
     def _prepare(
         self, image: Shaped[ArrayLike, "row col"], extent: Int[ArrayLike, "2"] | None
     ) -> tuple[Float[Array, "row col"], Int[Array, "2"]]:
-        image = jnp.asarray(image)
+        image = jnp.asarray(without_palette(image))
         self.check_shape(image.shape)
         dtype = jnp.promote_types(image.dtype, jnp.float32)
         return image.astype(dtype), jnp.asarray(image.shape if extent is None else extent)
@@ -99,7 +112,14 @@ def _c1(
     model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
 ) -> tuple[Float[Array, "4 cell_row cell_col"], ...]:
     maps = model.s1(image, extent, [band.sizes for band in model.bands])
-    return tuple(band(s1) for band, s1 in zip(model.bands, maps, strict=True))
+    fault = _nan_unless_finite(image)
+    return tuple(band(s1) + fault for band, s1 in zip(model.bands, maps, strict=True))
+
+
+def _nan_unless_finite(*arrays: Array) -> Float[Array, ""]:
+    """NaN or 0, to add to a result. Searches for a max pass over NaN, and would look right."""
+    finite = jnp.stack([jnp.isfinite(array).all() for array in arrays]).all()
+    return jnp.where(finite, 0.0, jnp.nan)
 
 
 @jax.jit
@@ -113,7 +133,8 @@ def _c2(
 def _layers(model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]) -> Layers:
     sizes = model.s1.sizes
     maps = dict(zip(sizes, model.s1(image, extent, [[size] for size in sizes]), strict=True))
-    s1 = tuple(jnp.stack([maps[n] for n in band.sizes]).swapaxes(1, 2) for band in model.bands)
+    stacks = (jnp.stack([maps[n] for n in band.sizes]).swapaxes(1, 2) for band in model.bands)
+    s1 = tuple(stack + _nan_unless_finite(image) for stack in stacks)
     c1 = _c1(model, image, extent)
     s2 = tuple(model.s2.response(band.T).T for band in model.s2.squared_distances(c1))
     return Layers(s1, c1, s2, model.c2(c1, extent))

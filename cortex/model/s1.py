@@ -38,6 +38,11 @@ class S1(eqx.Module):
     def __check_init__(self) -> None:
         if self.borders not in get_args(Borders):
             raise ValueError(f"borders must be 'zero' or 'inside', not {self.borders!r}.")
+        _bank(self.filters, self.sizes)
+
+    def fingerprint(self) -> object:
+        """For cache keys: the filters' values, of which a function's name says nothing."""
+        return _bank(self.filters, self.sizes), self.sizes, self.borders
 
     def __call__(
         self,
@@ -112,10 +117,22 @@ class S1(eqx.Module):
 @cache
 def _bank(filters: Filters, sizes: tuple[int, ...]) -> Float[np.ndarray, "filter size size"]:
     """All filters, by size and then orientation, padded with zeros to the largest size."""
-    pads = [(max(sizes) - size) // 2 for size in sizes]
-    return np.concatenate(
-        [np.pad(filters(n), ((0,), (p,), (p,))) for n, p in zip(sizes, pads, strict=True)]
-    )
+    banks = []
+    for n in sizes:
+        if n < 3 or n % 2 == 0:
+            raise ValueError(f"Filter sizes must be odd and at least 3, not {n}.")
+        if (bank := np.asarray(filters(n), float)).shape != (4, n, n):
+            raise ValueError(
+                f"S1 takes four orientations: filters({n}) must have shape (4, {n}, {n}), not "
+                f"{bank.shape}."
+            )
+        if not np.allclose(bank, bank[:, ::-1, ::-1], rtol=0, atol=1e-6 * np.abs(bank).max()):
+            raise ValueError(
+                f"S1 takes filters of even phase, which a half turn leaves as they are. Those of "
+                f"size {n} are not."
+            )
+        banks.append(np.pad(bank, [(0,), *[((max(sizes) - n) // 2,)] * 2]))
+    return np.concatenate(banks)
 
 
 def _over_windows(

@@ -34,12 +34,17 @@ class TunedUnits(eqx.Module):
         centres: Float[ArrayLike, "unit feature"],
         n_afferents: Int[ArrayLike, ""],
         sigma: Float[ArrayLike, ""],
+        baseline: Float[ArrayLike, " #feature"] = 0.0,
     ) -> Self:
-        """Each unit listens to the `n_afferents` C2 units most active for its own image."""
+        """Each unit listens to the `n_afferents` C2 units most active for its own image.
+
+        Activity counts from `baseline`. With the templates' mean there, units pass over features
+        that are high for every image, and so tell nothing apart.
+        """
         centres = jnp.asarray(centres)
         if isinstance(n_afferents, int) and n_afferents >= centres.shape[-1]:
             return cls(centres, jnp.isfinite(centres), jnp.asarray(sigma))
-        return cls(centres, largest(centres, n_afferents), jnp.asarray(sigma))
+        return cls(centres, largest(centres - baseline, n_afferents), jnp.asarray(sigma))
 
     def squared_distance(self, c2: Float[Array, "*axes feature"]) -> Float[Array, "*axes unit"]:
         """Summed over afferents and not divided by their number, so more of them tune sharper."""
@@ -80,6 +85,7 @@ class PooledUnits(eqx.Module):
         rule: Rule = "max",
         ridge: Float[ArrayLike, ""] = 0.0,
         n_components: int | None = None,
+        baseline: Float[ArrayLike, " #feature"] = 0.0,
     ) -> Self:
         """`least_squares` solves (A + ridge I) b = 1, so a unit gives 1 for each stored view.
 
@@ -87,10 +93,10 @@ class PooledUnits(eqx.Module):
         """
         templates = jnp.asarray(templates)
         _, n_views, n_features = templates.shape
-        units = TunedUnits.tune(templates.reshape(-1, n_features), n_afferents, sigma)
+        units = TunedUnits.tune(templates.reshape(-1, n_features), n_afferents, sigma, baseline)
         if rule == "max":
             return cls(units, None, n_views)
-        matrices = view_responses(templates, n_afferents, sigma)
+        matrices = view_responses(templates, n_afferents, sigma, baseline)
         if rule == "pca":
             return cls(units, None, n_views, principal_components(matrices, n_components, ridge))
         # The pseudo-inverse stays finite when two views look the same.
@@ -131,9 +137,14 @@ def view_responses(
     templates: Float[Array, "object view feature"],
     n_afferents: Int[ArrayLike, ""],
     sigma: Float[ArrayLike, ""],
+    baseline: Float[ArrayLike, " #feature"] = 0.0,
 ) -> Float[Array, "object shown_view tuned_view"]:
     """Rosen's matrix A for each object: how its own tuned units respond to its stored views."""
-    return jax.vmap(lambda views: TunedUnits.tune(views, n_afferents, sigma)(views))(templates)
+
+    def respond(views: Float[Array, "view feature"]) -> Float[Array, "shown_view tuned_view"]:
+        return TunedUnits.tune(views, n_afferents, sigma, baseline)(views)
+
+    return jax.vmap(respond)(templates)
 
 
 def principal_components(

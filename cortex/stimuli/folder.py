@@ -30,7 +30,7 @@ from cortex.stimuli.image_files import (
     resize,
     resized_shape,
 )
-from cortex.stimuli.image_formats import SUFFIXES, Shape
+from cortex.stimuli.image_formats import SUFFIXES, Shape, decoder_versions
 from cortex.stimuli.manifest import read_manifest
 from cortex.stimuli.stimulus import Stimulus
 
@@ -148,7 +148,7 @@ class Folder(Stimulus):
         # No edit leaves a file's change time as it was.
         files = filter(Path.exists, map(self.file, range(len(self.listing.images))))
         stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
-        return ascii(self.listing.images), np.array(stamps)
+        return ascii(self.listing.images), np.array(stamps), decoder_versions()
 
     @cached_property
     def _resized_shapes(self) -> list[Shape | BadImage]:

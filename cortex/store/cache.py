@@ -1,23 +1,18 @@
 """A disposable cache of arrays, safe to share between processes."""
 
-import hashlib
-import inspect
+import io
 import os
 import time
-import uuid
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-import jax
 import numpy as np
-import PIL
 
-from cortex.settings import Settings
 from cortex.store.files import atomic
+from cortex.store.keys import UnkeyableError, content_key
 
 
 @dataclass(frozen=True)
@@ -28,18 +23,23 @@ class Cache:
     max_bytes: float
 
     def fetch(self, key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        """The array for `key`, a nest of settings, arrays and plain values; computed if need be."""
-        path = self.folder / f"{_digest((_package_version(), key))}.npz"
-        # The archive's checksum catches damage, which then counts as a miss.
-        with suppress(
-            OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile
-        ):
-            with path.open("rb") as file:
-                array = np.load(file)["array"]
-            os.utime(path)
+        """The array for `key`, a nest of settings, arrays and plain values; computed if need be.
+
+        A folder that cannot be written to is still read.
+        """
+        try:
+            path = self.folder / f"{content_key(key)}.npz"
+        except UnkeyableError:
+            return compute()
+        # Damage raises errors of many kinds, and counts as a miss.
+        with suppress(Exception), zipfile.ZipFile(path) as archive:
+            # Read whole, since the checksum is tested only at the end, and covers the shape too.
+            array = np.load(io.BytesIO(archive.read("array.npy")))
+            with suppress(OSError):
+                os.utime(path)
             return array
         array = compute()
-        with atomic(path) as partial, partial.open("wb") as file:
+        with suppress(OSError), atomic(path) as partial, partial.open("wb") as file:
             np.savez(file, array=array)
         # Pruning reads the whole folder, so it happens about once for every 5% of the cap written.
         if int(path.stem[:8], 16) / 16**8 < 20 * array.nbytes / self.max_bytes:
@@ -57,38 +57,5 @@ class Cache:
             total += size
             # A partial file is being written, unless its writer was killed long ago.
             if total > self.max_bytes if path.suffix == ".npz" else used < time.time() - 3600:
-                path.unlink(missing_ok=True)
-
-
-def _digest(key: object) -> str:
-    leaves, structure = jax.tree.flatten(key)
-    digest = hashlib.sha256(str(structure).encode())
-    for leaf in leaves:
-        if isinstance(leaf, Settings):
-            inside = _digest((leaf.fields(), leaf.fingerprint()))
-            leaf = (type(leaf).__qualname__, _class_version(type(leaf)), inside)
-        elif isinstance(leaf, np.ndarray | jax.Array):
-            leaf = (leaf.shape, str(leaf.dtype), hashlib.sha256(leaf.tobytes()).digest())
-        digest.update(ascii(leaf).encode())
-    return digest.hexdigest()
-
-
-@cache
-def _package_version() -> str:
-    """Changes with any edit to the code or assets behind a cached array, and with the backend."""
-    root = Path(__file__).parent.parent
-    folders = ("analysis", "model", "stimuli", "studies", "tasks")
-    patterns = ("batching.py", "stimuli/assets/*.npz", *(f"{name}/*.py" for name in folders))
-    files = sorted(path for pattern in patterns for path in root.glob(pattern))
-    code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    return f"{code} {jax.__version__} {np.__version__} {PIL.__version__} {jax.default_backend()}"
-
-
-@cache
-def _class_version(cls: type) -> str:
-    """Changes with the files that define a class, which may be a user's own."""
-    try:
-        files = [inspect.getfile(base) for base in cls.__mro__ if issubclass(base, Settings)]
-        return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()
-    except (OSError, TypeError):
-        return uuid.uuid4().hex  # defined at a prompt: never trust an earlier process's entries
+                with suppress(OSError):
+                    path.unlink()

@@ -23,6 +23,7 @@ from cortex.stimuli import morph
 from cortex.store.pictures import eight_bit
 from cortex.studies.encoder import ORIENTATIONS
 from cortex.studies.intervals import summarise
+from cortex.studies.observers import tunings_of
 from cortex.studies.thesis import ObserverStudy
 from cortex.tasks import Trial, most_active
 from cortex.tasks.recognition import HEADLINE_MORPH
@@ -94,8 +95,11 @@ class Attribution(ObserverStudy):
                 pictures=(("target", "shown", "row", "col"), eight_bit(upright)),
             )
             .assign_attrs(
-                summary="Correlation of each map with the occlusion map, with 95% intervals over "
-                "pairs of identities. other_pair and pixel_difference are controls."
+                self.population().widths.describe(
+                    "Correlation of each map with the occlusion map, with 95% intervals over "
+                    "pairs of identities. other_pair and pixel_difference are controls.",
+                    tunings_of(self.observers),
+                )
             )
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from math import inf
+from types import UnionType
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import pandas as pd
 import scipy
 import xarray as xr
 
+from cortex.stimuli import Cars, Faces, Pyramids, Spikes
+from cortex.studies.features import Hardwired, Learned, Natural
 from cortex.studies.intervals import summarise
 
 CLAIMS = {
@@ -40,6 +43,30 @@ CLAIMS = {
     "P3": "Units pooled over the views of one class help to recognise that class and no other.",
     "P4": "Pooling over views does nothing for lighting, nor pooling over lamps for viewpoint.",
     "P5": "Objects are hard to tell apart from behind, or under a very high or low lamp.",
+}
+
+
+class Scope(NamedTuple):
+    """The stimulus classes and the features that a paper made a claim about, and the poolings."""
+
+    stimuli: type | UnionType
+    features: type
+    poolings: tuple[str, ...]
+
+
+POSTER_CLASSES = Faces | Spikes | Pyramids
+ANY_POOLING = ("none", "viewpoint", "illumination")
+SCOPES = {
+    **{f"T{number}": Scope(Faces, Hardwired, ("none",)) for number in range(1, 9)},
+    "T9": Scope(Cars, Hardwired, ("none",)),
+    "T10": Scope(Faces, Learned, ("none",)),
+    "T11": Scope(Faces, Hardwired, ("viewpoint",)),
+    "T12": Scope(Faces, Hardwired, ("viewpoint",)),
+    "P1": Scope(POSTER_CLASSES, Natural, ANY_POOLING),
+    "P2": Scope(Faces, Natural, ANY_POOLING),
+    "P3": Scope(POSTER_CLASSES, Natural, ("viewpoint",)),
+    "P4": Scope(Faces, Natural, ANY_POOLING),
+    "P5": Scope(POSTER_CLASSES, Natural, ANY_POOLING),
 }
 
 

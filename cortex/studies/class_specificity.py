@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from cortex.stimuli import ObjectClass
 from cortex.store.files import write_table
-from cortex.studies.claims import verdicts
+from cortex.studies.claims import POSTER_CLASSES
 from cortex.studies.poster import PosterStudy, over_splits, pictured
 from cortex.studies.sharing import COLUMNS, PAIR, template_sharing
 
@@ -37,7 +37,8 @@ class ClassSpecificity(PosterStudy):
         return self
 
     def run(self) -> xr.Dataset:
-        panel = list(self.classes(self.others))
+        crossed = self.classes(self.others)
+        panel = [name for name, objects in crossed.items() if isinstance(objects, POSTER_CLASSES)]
         classes = self.classes(self.others, self.more if self.sharing else {})
         tests = {name: self.series(self.usual_test, objects) for name, objects in classes.items()}
         templates = {
@@ -55,7 +56,7 @@ class ClassSpecificity(PosterStudy):
         return (
             over_splits(scores)
             .merge(sharing)
-            .merge(verdicts(checks if self.pooling.over == "viewpoint" else []))
+            .merge(self.verdicts(checks if len(panel) > 1 else []))
             .merge(pictured("test_class", tests))
             .assign_attrs(sharing.attrs, tested=self.usual_test, summary=summary.strip())
         )

@@ -16,6 +16,7 @@ from cortex.model.encoding import stream_layers
 from cortex.progress import track
 from cortex.store.pictures import eight_bit, write_stimuli
 from cortex.studies.encoder import ORIENTATIONS
+from cortex.studies.observers import tunings_of
 from cortex.studies.pooling import Population
 from cortex.studies.thesis import ObserverStudy
 from cortex.tasks import Trial
@@ -84,9 +85,10 @@ class Controversial(ObserverStudy):
         favoured, other = _sides(results)
         results["separation"] = favoured - other
         return results.assign_attrs(
-            width_scale=population.width_scale,
+            population.widths.describe(
+                self._summary(results, found.interrupted), tunings_of(self.observers)
+            ),
             interrupted=int(found.interrupted),
-            summary=self._summary(results, found.interrupted),
         )
 
     def write(self, folder: Path) -> xr.Dataset:

@@ -11,7 +11,7 @@ from cortex.model import HMAX, encode
 from cortex.model.encoding import stream_layers
 from cortex.progress import track
 from cortex.stimuli import Scene
-from cortex.studies.encoder import Encoder, model_key
+from cortex.studies.encoder import Encoder
 from cortex.tasks import correlation_distance
 
 # A correlation over this many of S2's millions of cells is within about 0.01 of the whole.
@@ -43,7 +43,7 @@ def layer_distances(
         return np.moveaxis(np.array(columns), 0, 2)
 
     shots = objects.shots(identities, studied), objects.shots(identities[:, None], tested)
-    return encoder.cache.fetch((layers, objects, model_key(model), shots), compute)
+    return encoder.cache.fetch((layers, objects, model, shots), compute)
 
 
 def _pixels(_: HMAX, images: Images) -> Vectors:

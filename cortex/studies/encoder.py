@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-import jax
 import numpy as np
 from jaxtyping import Float, UInt8
 
@@ -64,7 +63,7 @@ class Encoder:
                 np.stack, zip(*[stream_layers(self.model, images)] * len(turns), strict=True)
             )
 
-        key = (turns, model_key(self.model))
+        key = (turns, self.model)
         return np.moveaxis(self._cached(key, encode, identities, scene), -2, 0)
 
     def _cached(
@@ -86,11 +85,6 @@ class Encoder:
 
         rows = np.concatenate([entry(start) for start in range(0, len(distinct), SHOTS_PER_ENTRY)])
         return rows[back.reshape(shots.shape[:-1])]
-
-
-def model_key(model: HMAX) -> object:
-    """For cache keys: the printed model names its filters and settings; leaves are patches."""
-    return repr(model), jax.tree.leaves(model)
 
 
 def _collect(

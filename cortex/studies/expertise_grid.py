@@ -10,12 +10,19 @@ import xarray as xr
 from pydantic import model_validator
 
 from cortex.settings import Count, Levels, Settings
-from cortex.studies.claims import verdicts
 from cortex.studies.encoder import ORIENTATIONS
-from cortex.studies.features import Hardwired, Learned
+from cortex.studies.features import Hardwired
 from cortex.studies.grid_claims import BANDS, PARAMETERS, Cells, grid_checks, same_trends
 from cortex.studies.intervals import summarise
-from cortex.studies.observers import Noise, Observer, Readout, Sigma, Tuning, accuracy_grid
+from cortex.studies.observers import (
+    Noise,
+    Observer,
+    Readout,
+    Sigma,
+    Tuning,
+    accuracy_grid,
+    tunings_in,
+)
 from cortex.studies.thesis import ObserverStudy
 
 MAX_CELLS = 500_000
@@ -67,7 +74,7 @@ class ExpertiseGrid(ObserverStudy):
         cells = self.cells()
         checks = list(grid_checks(cells, self.observers["expert"], self.observers["novice"]))
         afferents = max(observer.n_afferents for observer in self.observers.values())
-        if isinstance(self.features, Learned) and afferents <= Hardwired().n_units:
+        if self.tests("T10") and afferents <= Hardwired().n_units:
             checks += same_trends(cells, self.replace(features=Hardwired()).cells())
 
         index = cells.settings.index
@@ -81,14 +88,17 @@ class ExpertiseGrid(ObserverStudy):
         return (
             results.unstack("cell")
             .transpose(*PARAMETERS, "orientation")
-            .merge(verdicts(checks))
+            .merge(self.verdicts(checks))
             .assign(templates=self.template_pictures())
             .assign_attrs(
+                self.population().widths.describe(
+                    f"Proportion correct at the 50% morph in {len(index):,} cells.",
+                    tunings_in(self.levels["n_afferents"], self.levels["sigma"]),
+                ),
                 features=type(self.features).__name__.lower(),
                 upright_bands=list(BANDS),
                 observers=json.dumps({base: self.observers[base].model_dump() for base in BASES}),
                 tables=json.dumps({CALIBRATED: calibrated} if calibrated else {}),
-                summary=f"Proportion correct at the 50% morph in {len(index):,} cells.",
             )
         )
 
@@ -123,7 +133,7 @@ class ExpertiseGrid(ObserverStudy):
     def _calibrated(self, cells: Cells) -> list[dict[str, object]]:
         """The cell nearest to each published pair of scores, judged on identities it never saw."""
         rows = []
-        for name, paper in self.thesis.items():
+        for name, paper in self.published.items():
             miss = np.hypot(cells.upright - paper.upright, cells.inverted - paper.inverted)
             chosen = cells.settings.iloc[[np.argmin(miss)]]
             observer = Observer.model_validate(chosen.to_dict("records")[0])

@@ -14,12 +14,12 @@ from jaxtyping import Float, UInt8
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cortex.progress import track
-from cortex.settings import listed
+from cortex.settings import Levels, listed
 from cortex.stimuli import Meshes, morph
 from cortex.stimuli.image_files import resize
 from cortex.store.pictures import eight_bit, write_stimuli
 from cortex.studies.features import Features, Hardwired
-from cortex.studies.rendered import Angles, RenderedStudy
+from cortex.studies.rendered import Degrees, RenderedStudy
 
 MAX_IMAGES = 100_000
 CONTACT_IMAGES = 96
@@ -43,7 +43,10 @@ class Export(RenderedStudy):
     originals: bool
     morphs: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field(max_length=1000)
     n_partners: int = Field(ge=1)
-    azimuths: Angles
+    # As the user wrote them, since they name the files.
+    views: Levels[Degrees]
+    lamps: Levels[Degrees]
+    azimuths: Levels[Degrees]
     orientations: tuple[Literal["upright", "inverted"], ...] = Field(min_length=1)
 
     @field_validator("features")

@@ -24,9 +24,9 @@ from cortex.model.mirror import MirrorClosure, mirror_closure
 from cortex.settings import Count
 from cortex.stimuli import Faces, ObjectClass
 from cortex.studies.early_layers import LAYERS
-from cortex.studies.encoder import Encoder, model_key
+from cortex.studies.encoder import Encoder
 from cortex.studies.intervals import identity_counts, summarise
-from cortex.studies.pooling import Population, spread
+from cortex.studies.pooling import Population, median_width
 from cortex.studies.rendered import Angles, RenderedStudy
 from cortex.studies.results import further_tables
 
@@ -136,7 +136,7 @@ class FacePatches(RenderedStudy):
             if units is None:
                 continue
             views = templates[..., units]
-            population = Population(views, spread(views, len(units)), self.pooling)
+            population = Population(views, median_width(views), self.pooling)
             above = _respond(population, self.relative_sigma, c2[..., units])
             layers = [("c2", c2[..., units]), *zip(self._upper_layers, above, strict=True)]
             described = [early, *(self._describe(layer, np.asarray(x)) for layer, x in layers)]
@@ -173,7 +173,7 @@ class FacePatches(RenderedStudy):
             flipped = np.array(list(stream_layers(model, images[..., ::-1])))
             return np.hstack([LAYERS["c1"](model, images), flipped])
 
-        key = ("c1 and flipped c2", objects, model_key(model))
+        key = ("c1 and flipped c2", objects, model)
         both = self.cache.fetch(
             (key, tests, self.angles), lambda: np.array([respond(one) for one in tests])
         )

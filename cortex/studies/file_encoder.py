@@ -17,9 +17,9 @@ from cortex.progress import track
 from cortex.stimuli import Folder
 from cortex.stimuli.folder import Selection
 from cortex.stimuli.image_files import BadImage, Grey, Shape, centred, resize
+from cortex.stimuli.image_formats import decoder_versions
 from cortex.store import Cache
 from cortex.store.pictures import eight_bit
-from cortex.studies.encoder import model_key
 from cortex.studies.results import further_tables
 
 # The average block. An interrupted run loses at most twice this much work.
@@ -77,7 +77,7 @@ class FileEncoder:
     ) -> Iterator[tuple[Rows, np.ndarray]]:
         """Yield the rows that could be decoded, in order, and their layers as flat vectors."""
         settings = self.folder.model_dump(include={"size", "fit", "background"})
-        key = (model_key(model), layers, inverted, settings, self.mixed)
+        key = (model, layers, inverted, settings, self.mixed, decoder_versions())
 
         def encode(block: list[int]) -> np.ndarray:
             # Images that pad to one shape go together, so that batches are full.

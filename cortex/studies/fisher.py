@@ -113,10 +113,11 @@ class Fisher(TemplateStudy):
         )
         widths = results[["best_sigma", "best_sigma_low", "best_sigma_high"]].to_dataframe()
         return results.assign(self._examples()).assign_attrs(
-            width_scale=population.width_scale,
+            population.widths.describe(
+                _summary(results["step_change"]), {"sigma": (self.n_afferents, self.sigma)}
+            ),
             sigma=self.sigma,
             tables=further_tables({"The most informative sigma": widths}),
-            summary=_summary(results["step_change"]),
         )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:

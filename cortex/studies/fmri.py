@@ -12,10 +12,10 @@ from jaxtyping import Array, Float
 from pydantic import Field, model_validator
 
 from cortex.settings import Count, Levels
-from cortex.studies.claims import Check, Measure, verdicts
+from cortex.studies.claims import Check, Measure
 from cortex.studies.encoder import ORIENTATIONS
 from cortex.studies.intervals import summarise
-from cortex.studies.observers import Sigma, Tuning
+from cortex.studies.observers import Sigma, Tuning, tunings_in
 from cortex.studies.pooling import Population
 from cortex.studies.results import further_tables
 from cortex.studies.thesis import TemplateStudy, inversion_effect
@@ -25,6 +25,8 @@ from cortex.tasks import mean_activity
 RANGE = (15, 25)
 # Its settings in that range: noise, sigma and afferents.
 PUBLISHED = ((0.1, 0.2, 20), (0.1, 0.1, 160), (0.1, 0.4, 160), (0.2, 0.4, 160))
+# A share of the units' peak. A percentage of less activity than this is a division by nothing.
+MIN_ACTIVITY = 1e-3
 SETTINGS = ["n_afferents", "noise", "sigma"]
 
 
@@ -56,30 +58,37 @@ class Fmri(TemplateStudy):
             (*coords, "orientation", "object"),
         )
         activity = self.bootstrap(by_object, "object")
-        # Without noise, narrow units can be silent for inverted objects to within rounding.
-        inverted = activity.sel(orientation="inverted", drop=True).clip(min=1e-30)
-        percent = 100 * inversion_effect(activity) / inverted
+        inverted = activity.sel(orientation="inverted", drop=True)
+        active = inverted.isel(resample=0) >= MIN_ACTIVITY
+        percent = 100 * inversion_effect(activity) / inverted.where(active)
 
-        results = summarise(percent, "percent", "ci").merge(verdicts(self._checks(percent)))
+        results = summarise(percent, "percent", "ci").merge(self.verdicts(self._checks(percent)))
         table = results[["percent", "ci_low", "ci_high"]].to_dataframe(SETTINGS)
         matching = table[table["percent"].between(*RANGE)]
+        summary = (
+            "Percent more activity for upright than for inverted objects. "
+            f"{len(matching)} of {len(table)} settings lie within 15 to 25%."
+        )
+        if not active.all():
+            summary += (
+                f" In {int((~active).sum())} others inverted objects leave the units silent, so "
+                "there is no percentage and no row; results.nc has their activity."
+            )
         return results.assign(
             activity=activity.isel(resample=0),
             in_range=(results["percent"] >= RANGE[0]) & (results["percent"] <= RANGE[1]),
             templates=self.template_pictures(),
         ).assign_attrs(
-            width_scale=population.width_scale,
+            population.widths.describe(summary, tunings_in(self.n_afferents, self.sigma)),
             tables=further_tables({"Settings within 15 to 25%": matching}),
-            summary="Percent more activity for upright than for inverted objects. "
-            f"{len(matching)} of {len(table)} settings lie within 15 to 25%.",
         )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
-        return results[["percent"]].to_dataframe(SETTINGS)
+        return results[["percent"]].to_dataframe(SETTINGS).dropna()
 
     def _checks(self, percent: xr.DataArray) -> Iterator[Check]:
         if len(self.noise) > 1:
-            falls = percent.isel(noise=-1) < percent.isel(noise=0)
+            falls = percent.isel(noise=-1) < percent.isel(noise=0).fillna(np.inf)
             share = falls.mean(["n_afferents", "sigma"])
             what = "Share of tunings whose fraction is lower at the most noise than at the least"
             yield Measure("T2", what, share, "all").at_least(0.95)

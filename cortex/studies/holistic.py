@@ -16,7 +16,7 @@ from cortex.store.pictures import eight_bit
 from cortex.studies import holistic_designs as designs
 from cortex.studies.holistic_observers import BAND, Panel, Viewer, face_patches, reach
 from cortex.studies.intervals import summarise
-from cortex.studies.pooling import Population
+from cortex.studies.observers import tunings_of
 from cortex.studies.rendered import transformed
 from cortex.studies.results import further_tables
 from cortex.studies.thesis import ObserverStudy, inversion_effect
@@ -86,11 +86,7 @@ class Holistic(ObserverStudy):
         heads = alter(np.repeat(people, len(steps), axis=0))[:, None]
         c2 = viewer.see(designs.Block(designs.CUES, heads, {}, scene=scene))["c2"]
         by_cue = c2.swapaxes(0, 1).reshape(len(designs.CUES), len(people), len(steps), -1)
-        scale = self._width_scale(people)
-        populations = {
-            cue: Population(templates, scale, self.pooling)
-            for cue, templates in zip(designs.CUES, by_cue, strict=True)
-        }
+        populations = dict(zip(designs.CUES, map(self.store, by_cue), strict=True))
         return Panel(viewer, self.observers, populations, self.ranks, self.noise_on)
 
     def sets(self, purpose: str) -> designs.Sets:
@@ -112,9 +108,12 @@ class Holistic(ObserverStudy):
         tables = {"Upright minus inverted": change, "Calibrated on other faces": calibrated}
         results = [summarise(effect, "effect", "ci"), summarise(accuracy, "accuracy"), change]
         return xr.merge([*results, calibrated, self._pictures(sets[:1])]).assign_attrs(
+            self.panel.populations["inner"].widths.describe(
+                f"{PREDICTION} Below: each effect as a difference in proportion correct, with 95% "
+                "intervals over identities.",
+                tunings_of(self.observers),
+            ),
             tables=further_tables({title: part.to_dataframe() for title, part in tables.items()}),
-            summary=f"{PREDICTION} Below: each effect as a difference in proportion correct, with "
-            "95% intervals over identities.",
         )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:

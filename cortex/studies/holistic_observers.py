@@ -23,7 +23,7 @@ from cortex.model.s1 import S1
 from cortex.progress import track
 from cortex.stimuli.face_parts import AlteredFaces
 from cortex.store import Cache
-from cortex.studies.encoder import ORIENTATIONS, model_key
+from cortex.studies.encoder import ORIENTATIONS
 from cortex.studies.holistic_designs import Block, Trials, misalignment
 from cortex.studies.observers import Observer
 from cortex.studies.pooling import Population
@@ -73,7 +73,7 @@ class Viewer:
 
         `c2` is (display, feature), and `distance` is squared and (reader, display, display).
         """
-        models = model_key(self.model), model_key(self.patches)
+        models = self.model, self.patches
         shots = self.faces.shots(block.heads, block.scene)
         key = (models, self.faces, self.unattended, block.cues, [*block.trials], turn)
 

@@ -9,8 +9,8 @@ import xarray as xr
 from pydantic import Field
 
 from cortex.settings import Levels
-from cortex.stimuli import Scene
-from cortex.studies.claims import Check, Measure, verdicts
+from cortex.stimuli import Faces, Scene
+from cortex.studies.claims import Check, Measure
 from cortex.studies.early_layers import layer_distances
 from cortex.studies.poster import PosterStudy, Series, over_splits, pictured, stack
 
@@ -63,7 +63,7 @@ class Invariance(PosterStudy):
                     over_splits(by_step, "step_auc", "step_sd"),
                     moved,
                     scaled,
-                    verdicts(checks),
+                    self.verdicts(checks),
                 ],
                 join="exact",
             )
@@ -107,7 +107,9 @@ class Invariance(PosterStudy):
     def _extreme_checks(self, by_step: xr.DataArray, test: Series) -> Iterator[Check]:
         size = abs(by_step["step"])
         far, near = (by_step.sel(step=mask) for mask in (size >= EXTREME[test.over], size <= NEAR))
-        if not (far.size and near.size):
+        # The poster moved the lamp for faces alone.
+        relit_objects = test.over == "illumination" and not isinstance(self.stimulus, Faces)
+        if relit_objects or not (far.size and near.size):
             return
         where = f"{test.over} {EXTREME[test.over]} degrees or more from the studied one"
         for layer in ("c2", "c3"):

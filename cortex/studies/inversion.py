@@ -9,11 +9,12 @@ import xarray as xr
 from jaxtyping import Array, Float
 
 from cortex.model import TunedUnits
-from cortex.studies.claims import Check, Measure, provided, verdicts
+from cortex.studies.claims import Check, Measure, provided
 from cortex.studies.encoder import ORIENTATIONS
 from cortex.studies.intervals import resample, summarise
-from cortex.studies.observers import ABOVE_CHANCE, SMALL_EFFECT
+from cortex.studies.observers import ABOVE_CHANCE, SMALL_EFFECT, tunings_of
 from cortex.studies.thesis import Morphs, ObserverStudy, inversion_effect
+from cortex.studies.widths import Widths
 from cortex.tasks import Trial
 from cortex.tasks.recognition import HEADLINE_MORPH
 
@@ -43,15 +44,15 @@ class Inversion(ObserverStudy):
             by_pair = xr.DataArray(np.array(values), coords | {dim: labels}, dims)
             return resample(by_pair, pairs.counts)
 
-        observers, scale = self.observers.values(), population.width_scale
+        observers, widths = self.observers.values(), population.widths
         scores = [o.accuracy(population, c2, self.ranks, self.noise_on) for o in observers]
         accuracy = pooled(scores, "morph", shares[1:-1])
-        curves = [_own_unit(line, o.n_afferents, scale * o.sigma) for o in observers]
+        curves = [_own_unit(line, widths, o.n_afferents, o.sigma) for o in observers]
         response = pooled(curves, "share", shares)
         headline = accuracy.sel(morph=HEADLINE_MORPH, drop=True)
 
         published = [
-            [getattr(self.thesis.get(name), side, np.nan) for side in ORIENTATIONS]
+            [getattr(self.published.get(name), side, np.nan) for side in ORIENTATIONS]
             for name in self.observers
         ]
         results = xr.merge(
@@ -59,7 +60,7 @@ class Inversion(ObserverStudy):
                 summarise(accuracy, "accuracy", "ci"),
                 summarise(inversion_effect(headline), "effect"),
                 summarise(response, "response"),
-                verdicts([*self._tuning_checks(response), *self._accuracy_checks(headline)]),
+                self.verdicts([*self._tuning_checks(response), *self._accuracy_checks(headline)]),
             ]
         )
         return results.assign(
@@ -67,8 +68,10 @@ class Inversion(ObserverStudy):
             templates=self.template_pictures(),
             morph_line=self.morph_pictures(pairs, shares),
         ).assign_attrs(
-            width_scale=scale,
-            summary="Proportion correct at the 50% morph, with 95% intervals over identities.",
+            widths.describe(
+                "Proportion correct at the 50% morph, with 95% intervals over identities.",
+                tunings_of(self.observers),
+            )
         )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
@@ -87,7 +90,7 @@ class Inversion(ObserverStudy):
         yield Measure("T1", f"{what}: expert, inverted", flat, "near 0").within(-0.05, 0.05)
 
     def _accuracy_checks(self, accuracy: xr.DataArray) -> Iterator[Check]:
-        for name, paper in self.thesis.items():
+        for name, paper in self.published.items():
             if name not in self.observers:
                 continue
             ours, size = accuracy.sel(observer=name), paper.upright - paper.inverted
@@ -110,11 +113,15 @@ class Inversion(ObserverStudy):
 
 @jax.jit
 def _own_unit(
-    line: Float[Array, "orientation share target partner feature"], n_afferents: int, sigma: float
+    line: Float[Array, "orientation share target partner feature"],
+    widths: Widths,
+    n_afferents: int,
+    sigma: float,
 ) -> Float[Array, "orientation share target partner"]:
     """Figure 3.2: the response, along each morph line, of a unit tuned to its upright target."""
 
     def respond(c2: Float[Array, "orientation share partner feature"]) -> Array:
-        return TunedUnits.tune(c2[0, 0, :1], n_afferents, sigma)(c2)[..., 0]
+        width = widths(n_afferents, sigma)
+        return TunedUnits.tune(c2[0, 0, :1], n_afferents, width, widths.baseline)(c2)[..., 0]
 
     return jax.vmap(respond, in_axes=2, out_axes=2)(line)

@@ -15,7 +15,7 @@ from cortex.errors import UserError
 from cortex.model import HMAX, encode
 from cortex.model.encoding import stream_c1, stream_layers
 from cortex.store.pictures import eight_bit
-from cortex.studies.synthesis import LayerName, SynthesisStudy, UnitLayer, by_layer
+from cortex.studies.synthesis import LayerName, SynthesisStudy, UnitLayer
 
 # An image is a metamer if it lies within this share of the median distance between objects.
 CRITERION = 0.1
@@ -56,7 +56,7 @@ class Metamers(SynthesisStudy):
             f"Distance from the target, over the median distance between {self.n_objects} other "
             f"objects. {np.sum(ratios < CRITERION)} of {ratios.size} images are within {CRITERION}."
         )
-        results = by_layer(parts, summary, interrupted).assign_attrs(criterion=CRITERION)
+        results = self.by_layer(parts, summary, interrupted).assign_attrs(criterion=CRITERION)
         return results.assign(
             target=(("row", "col"), pictures[0]), others=(("other", "row", "col"), pictures[1:8])
         )

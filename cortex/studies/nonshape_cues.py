@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from cortex.settings import Count
 from cortex.stimuli import Faces
-from cortex.studies.claims import Check, Measure, verdicts
+from cortex.studies.claims import Check, Measure
 from cortex.studies.poster import PosterStudy, over_splits, pictured, stack
 
 CUES = {
@@ -53,7 +53,7 @@ class NonshapeCues(PosterStudy):
         )
         return (
             over_splits(scores)
-            .merge(verdicts(_checks(self.resampled(scores))))
+            .merge(self.verdicts(_checks(self.resampled(scores))))
             .merge(pictured("cues", series))
             .assign_attrs(
                 summary=f"AUC of {self.features.n_units} C2 units within each radius, in degrees. "

@@ -1,5 +1,6 @@
 """Observers with the thesis's five parameters, and their accuracy on a set of trials."""
 
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Annotated, NamedTuple, Self
 
@@ -53,6 +54,16 @@ class Observer(Settings):
         """This observer as a grid of one cell."""
         tuning = Tuning(*np.array([[self.n_afferents], [self.sigma]]))
         return tuning, Readout(*np.array([[self.noise], [self.n_units], [self.n_most_active]]))
+
+
+def tunings_of(observers: Mapping[str, Observer]) -> dict[str, tuple[int, float]]:
+    """Each observer's afferents and sigma, by the name of its setting."""
+    return {f"observers.{name}.sigma": (o.n_afferents, o.sigma) for name, o in observers.items()}
+
+
+def tunings_in(n_afferents: Iterable[int], sigmas: Iterable[float]) -> dict[str, tuple[int, float]]:
+    """Of a grid, the narrowest tuning at each number of afferents."""
+    return {f"n_afferents={n} and sigma": (n, min(sigmas)) for n in n_afferents}
 
 
 class Tuning(NamedTuple):

@@ -14,10 +14,10 @@ from cortex.store.features import widths
 from cortex.studies.file_encoder import Rows
 from cortex.studies.layers import layout
 from cortex.studies.photographs import PhotographStudy
-from cortex.studies.pooling import spread
+from cortex.studies.pooling import median_width
 from cortex.studies.poster import over_splits, unit_correlations
 from cortex.tasks import correlation_distance
-from cortex.tasks.same_different import same_different_photographs
+from cortex.tasks.same_different import same_different_photographs, wrapped
 
 COLUMNS = {"viewpoint": "view", "illumination": "light"}
 MAX_EARLY_VALUES = 250_000_000
@@ -45,13 +45,15 @@ class PhotographInvariance(PhotographStudy):
             split = self.split(index)
             c2 = self.c2(self.features.model(self.training_images(index), self.seed, self.cache))
             tested = self.at(np.concatenate(split.tests))
-            width = spread(c2[self.at(np.concatenate(split.templates))], c2.shape[-1])
+            width = median_width(c2[self.at(np.concatenate(split.templates))])
             distances = {name: matrix[np.ix_(tested, tested)] for name, matrix in early.items()}
             distances["c2"] = np.asarray(correlation_distance(c2[tested], c2[tested]))
             for name in ("s3", "c3"):
                 units = self.population(c2, split, width, pooled=name == "c3")
                 distances[name] = unit_correlations(units, self.relative_sigma, *[c2[tested]] * 2)
-            by_split.append([_score(d, split.tests, steps, radii) for d in distances.values()])
+            by_split.append(
+                [_score(d, split.tests, steps, radii, self.conditions) for d in distances.values()]
+            )
         coords = {"layer": list(distances), "radius": radii}
         by_target = xr.DataArray(by_split, coords, ("split", "layer", "radius", "test"))
         results = over_splits(by_target).dropna("radius", how="all")
@@ -77,9 +79,9 @@ class PhotographInvariance(PhotographStudy):
         column = COLUMNS[wanted] if wanted else next(iter(angles), None)
         if column not in angles:
             return np.zeros(len(labels)), np.array([np.inf])
-        steps, radii = angles[column].to_numpy(), np.array(self.radii)
+        steps, radii = wrapped(angles[column].to_numpy()), np.array(self.radii)
         reached = np.searchsorted(
-            np.unique(np.abs(steps - steps[np.abs(steps).argmin()])), radii, "right"
+            np.unique(np.abs(wrapped(steps - steps[np.abs(steps).argmin()]))), radii, "right"
         )
         return steps, radii[np.diff(reached, prepend=0) > 0]
 
@@ -103,12 +105,15 @@ def _score(
     people: list[Rows],
     steps: Float[np.ndarray, " row"],
     radii: Float[np.ndarray, " radius"],
+    conditions: Float[np.ndarray, "row label"],
 ) -> Float[np.ndarray, "radius person"]:
     """Each person's mean AUC over those of their photographs that are nearest to 0 degrees."""
     sizes = np.array([len(rows) for rows in people])
     person, places = np.repeat(np.arange(len(people)), sizes), np.arange(sizes.max())
     own = np.where(places < sizes[:, None], (np.cumsum(sizes) - sizes)[:, None] + places, -1)
-    step = steps[np.concatenate(people)]
+    step, labels = steps[np.concatenate(people)], conditions[np.concatenate(people)]
     studied = np.abs(step) == np.array([np.abs(steps[rows]).min() for rows in people])[person]
-    scores = np.array([same_different_photographs(distances, own[person], step, r) for r in radii])
+    scores = np.array(
+        [same_different_photographs(distances, own[person], step, r, labels) for r in radii]
+    )
     return pd.DataFrame(scores.T[studied]).groupby(person[studied]).mean().to_numpy().T

@@ -9,14 +9,15 @@ from jaxtyping import Int
 from pydantic import Field, model_validator
 
 from cortex.studies.encoder import ORIENTATIONS
-from cortex.studies.features import Hardwired
 from cortex.studies.file_encoder import Rows
 from cortex.studies.intervals import identity_counts, pair_counts, resample, summarise
-from cortex.studies.observers import Observer
+from cortex.studies.observers import Observer, tunings_of
 from cortex.studies.photographs import PhotographStudy
-from cortex.studies.thesis import Published, each_other, inversion_effect, subset_ranks, width_scale
+from cortex.studies.thesis import Published, each_other, inversion_effect, subset_ranks
+from cortex.studies.widths import Widths
 from cortex.tasks import Trial
 from cortex.tasks.recognition import NoiseOn
+from cortex.tasks.same_different import mismatch
 
 # Trials are scored in parts of about this many features or unit responses.
 RESPONSES_AT_ONCE = 2**24
@@ -47,9 +48,9 @@ class PhotographInversion(PhotographStudy):
         split = self.split(0)
         c2 = np.stack([self.c2(self.model), self.c2(self.model, inverted=True)])
         stored = self.at(np.concatenate(split.templates))
-        hardwired = isinstance(self.features, Hardwired)
-        scale = 1.0 if hardwired else width_scale(c2[0, stored], self.c2(self.hardwired)[stored])
-        population = self.population(c2[0], split, scale, pooled=True)
+        identity = np.repeat(range(len(split.templates)), list(map(len, split.templates)))
+        widths = Widths.of(c2[0, stored], identity)
+        population = self.population(c2[0], split, widths, pooled=True)
         n_units = len(population.templates)
         ranks = subset_ranks(self.rng("subsets"), self.n_subsets, n_units)
 
@@ -75,7 +76,10 @@ class PhotographInversion(PhotographStudy):
             summarise(inversion_effect(accuracy), "effect")
         )
         summary = f"Proportion correct with {n_units:,} units, and 95% intervals over people."
-        return self.described(results.assign_attrs(width_scale=scale), summary)
+        results = self.described(results, summary)
+        return results.assign_attrs(
+            widths.describe(results.attrs["summary"], tunings_of(self.observers))
+        )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         return results[["accuracy", "ci_low", "ci_high"]].to_dataframe(["observer", "orientation"])
@@ -83,12 +87,24 @@ class PhotographInversion(PhotographStudy):
     def trials(
         self, people: list[Rows], partners: Int[np.ndarray, "target partner"]
     ) -> list[Int[np.ndarray, "target #partner trial"]]:
-        """The rows of the studied photograph, the target (never the same) and the distractor."""
+        """The rows of the studied photograph, the target (never the same) and the distractor.
+
+        The distractor is as like the target in view and light as the partner's photographs allow.
+        """
         rng, n = self.rng("trials"), self.n_trials
         pairs = np.array(
             [[rng.choice(rows, 2, replace=False) for _ in range(n)] for rows in people]
         )
+
+        def like(targets: Rows, rows: Rows) -> Rows:
+            gaps = mismatch(self.conditions[targets, None], self.conditions[rows])
+            nearest = gaps == gaps.min(axis=1, keepdims=True)
+            return rows[np.argmax(nearest * rng.random(nearest.shape), axis=1)]
+
         distractors = np.array(
-            [[rng.choice(people[other], n) for other in own] for own in partners]
+            [
+                [like(targets, people[other]) for other in own]
+                for targets, own in zip(pairs[..., 1], partners, strict=True)
+            ]
         )
         return [pairs[:, None, :, 0], pairs[:, None, :, 1], distractors]

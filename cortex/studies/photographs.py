@@ -14,10 +14,12 @@ from cortex.model import HMAX
 from cortex.stimuli import Folder
 from cortex.stimuli.folder import Selection
 from cortex.stimuli.folder_contents import natural_order
+from cortex.stimuli.manifest import CONDITIONS
 from cortex.studies.features import Hardwired
 from cortex.studies.file_encoder import FileEncoder, Rows, describe_left_out
 from cortex.studies.pooling import Pooling, Population
 from cortex.studies.study import Study
+from cortex.studies.widths import Widths
 
 MAX_PHOTOGRAPHS = 15_000
 MIN_TESTED = 3
@@ -80,6 +82,22 @@ class PhotographStudy(Study):
         return [kept for rows in people if len(kept := rows[np.isin(rows, decoded)])]
 
     @cached_property
+    def conditions(self) -> Float[np.ndarray, "row label"]:
+        """Each photograph's view and light, as angles. Unlike words count as opposite angles.
+
+        Without such labels, file names stand in for them if everybody has the same ones.
+        """
+        labels = self.stimulus.listing.labels.filter(CONDITIONS)
+        names = labels.index.str.split("/", n=1).str[-1]
+        if labels.empty and len({frozenset(names[rows]) for rows in self.people}) == 1:
+            labels = labels.assign(name=names.where(names.isin(names[self.rows])))
+        columns = [
+            180 * pd.get_dummies(column.str.lower()) if column.dtype.kind != "f" else column
+            for _, column in labels.items()
+        ]
+        return np.column_stack([np.zeros(len(labels)), *columns]).astype(float)
+
+    @cached_property
     def hardwired(self) -> HMAX:
         return Hardwired().model(self.stimulus, self.seed, self.cache)
 
@@ -104,16 +122,20 @@ class PhotographStudy(Study):
         return self.files.vectors(model, ("c2",), self.rows, inverted)[1]
 
     def population(
-        self, c2: Float[np.ndarray, "photograph feature"], split: Split, scale: float, pooled: bool
+        self,
+        c2: Float[np.ndarray, "photograph feature"],
+        split: Split,
+        widths: Widths,
+        pooled: bool,
     ) -> Population:
         """A unit for each template photograph, or for each template person if they are pooled."""
         if not pooled or self.pooling.over == "none":
             views = c2[self.at(np.concatenate(split.templates))]
-            return Population(views[:, None], scale, Pooling(over="none"))
+            return Population(views[:, None], widths, Pooling(over="none"))
         # Repeats give everyone as many views, and change neither a max nor an exact fit.
         most = max(map(len, split.templates))
         rows = np.array([np.resize(rows, most) for rows in split.templates])
-        return Population(c2[self.at(rows)], scale, self.pooling)
+        return Population(c2[self.at(rows)], widths, self.pooling)
 
     @cached_property
     def rows(self) -> Rows:

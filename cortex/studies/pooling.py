@@ -1,6 +1,5 @@
 """The `pooling` config group, and the units that it builds from templates."""
 
-from functools import partial
 from typing import Literal, Self
 
 import equinox as eqx
@@ -13,6 +12,7 @@ from cortex.errors import UserError
 from cortex.model import PooledUnits, TunedUnits
 from cortex.model.units import Rule
 from cortex.settings import Settings
+from cortex.studies.widths import Widths
 
 Transformation = Literal["none", "viewpoint", "illumination"]
 
@@ -51,7 +51,7 @@ class Population(eqx.Module):
     """Stored templates, from which units of any tuning are made."""
 
     templates: Float[np.ndarray, "object view feature"]
-    width_scale: float
+    widths: Widths
     pooling: Pooling = eqx.field(static=True)
 
     def __check_init__(self) -> None:
@@ -59,29 +59,30 @@ class Population(eqx.Module):
 
     def units(self, n_afferents: Int[ArrayLike, ""], sigma: Float[ArrayLike, ""]) -> PooledUnits:
         """One unit per object. `sigma` is on the scale of the thesis's hardwired features."""
-        width, pooling = self.width_scale * sigma, self.pooling
         return PooledUnits.tune(
-            self.templates, n_afferents, width, pooling.rule, pooling.ridge, pooling.n_components
+            self.templates,
+            n_afferents,
+            self.widths(n_afferents, sigma),
+            baseline=self.widths.baseline,
+            **self.pooling.model_dump(exclude={"over"}),
         )
 
     def unpooled(self) -> "Population":
         """The same templates, with a unit for every view of every object."""
         views = self.templates.reshape(-1, 1, self.templates.shape[-1])
-        return Population(views, self.width_scale, Pooling(over="none"))
+        return Population(views, self.widths, Pooling(over="none"))
 
 
-def spread(templates: Float[np.ndarray, "*axes feature"], n_afferents: int) -> float:
-    """The median distance between two stored views, as seen through a unit's afferents."""
+def median_width(templates: Float[np.ndarray, "*axes feature"]) -> Widths:
+    """The poster's widths, which are multiples of the median distance between stored views."""
     views = templates.reshape(-1, templates.shape[-1])
-    squared = np.asarray(_squared_distances(views, n_afferents))
+    squared = np.asarray(_squared_distances(views))
     median = np.median(squared[~np.eye(len(views), dtype=bool)])
     if not median > 0:
         raise UserError("The templates all look alike to the model, so no tuning width suits them.")
-    return float(np.sqrt(median))
+    return Widths.fixed(float(np.sqrt(median)))
 
 
-@partial(jax.jit, static_argnums=1)
-def _squared_distances(
-    views: Float[Array, "view feature"], n_afferents: int
-) -> Float[Array, "view view"]:
-    return TunedUnits.tune(views, n_afferents, 1.0).squared_distance(views)
+@jax.jit
+def _squared_distances(views: Float[Array, "view feature"]) -> Float[Array, "view view"]:
+    return TunedUnits.tune(views, views.shape[-1], 1.0).squared_distance(views)

@@ -17,7 +17,7 @@ from cortex.stimuli import ObjectClass, Scene
 from cortex.studies.claims import Check, Measure
 from cortex.studies.encoder import Encoder
 from cortex.studies.intervals import identity_counts, resample
-from cortex.studies.pooling import Population, Transformation, spread
+from cortex.studies.pooling import Population, Transformation, median_width
 from cortex.studies.rendered import RenderedStudy, transformed
 from cortex.tasks import correlation_distance, same_different
 
@@ -111,7 +111,7 @@ class PosterStudy(RenderedStudy):
         distances = []
         for stored, tests in zip(*self.splits, strict=True):
             views = templates.c2[stored]
-            population = Population(views, spread(views, views.shape[-1]), self.pooling)
+            population = Population(views, median_width(views), self.pooling)
             layer = population if pooled else population.unpooled()
             distances.append(
                 unit_correlations(layer, self.relative_sigma, test.studied[tests], test.c2[tests])

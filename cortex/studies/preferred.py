@@ -18,7 +18,7 @@ from cortex.stimuli import Folder
 from cortex.store.pictures import eight_bit
 from cortex.studies.file_encoder import FileEncoder
 from cortex.studies.rendered import transformed
-from cortex.studies.synthesis import LayerName, SynthesisStudy, UnitLayer, by_layer
+from cortex.studies.synthesis import LayerName, SynthesisStudy, UnitLayer
 
 N_SHOWN = 4
 
@@ -87,7 +87,7 @@ class Preferred(SynthesisStudy):
             f"The response of unit {self.unit} to the best image made from noise, and to "
             f"{len(names):,} real images."
         )
-        results = by_layer({n: measure(n, f) for n, f in found.items()}, summary, interrupted)
+        results = self.by_layer({n: measure(n, f) for n, f in found.items()}, summary, interrupted)
         return results.assign_coords(image=names).assign(
             starts=(("start", "row", "col"), eight_bit(starts)),
             templates=self.template_pictures(),

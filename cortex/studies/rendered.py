@@ -6,15 +6,18 @@ from typing import Annotated, Self
 
 import numpy as np
 from jaxtyping import Float
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from cortex.settings import Levels
 from cortex.stimuli import ObjectClass, Scene
 from cortex.studies.encoder import Encoder
 from cortex.studies.pooling import Transformation
 from cortex.studies.study import Study
+from cortex.tasks.same_different import wrapped
 
-Angles = Levels[Annotated[float, Field(ge=-360, le=360)]]
+Degrees = Annotated[float, Field(ge=-360, le=360)]
+# Distances from the standard view go by size, so 330 has to count as -30.
+Angles = Levels[Annotated[Degrees, AfterValidator(wrapped)]]
 
 
 class RenderedStudy(Study):
@@ -72,5 +75,5 @@ def transformed(
     """The standard scene at each step of a transformation."""
     amounts = np.asarray(steps, float)
     if over == "illumination":
-        return objects.scene(lamp_azimuth=0.0, lamp_elevation=amounts)
+        return objects.scene(lamp_elevation=amounts)
     return objects.scene(yaw=objects.yaw + amounts)

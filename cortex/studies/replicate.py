@@ -10,7 +10,7 @@ from cortex.progress import track
 from cortex.stimuli import Faces
 from cortex.store.nesting import nest
 from cortex.studies.claims import CLAIMS, Check, checks_of, over_seeds, verdicts
-from cortex.studies.features import Hardwired, Learned
+from cortex.studies.features import Hardwired
 from cortex.studies.results import further_tables
 from cortex.studies.study import Study
 from cortex.studies.thesis import RecognitionStudy
@@ -51,11 +51,11 @@ class Replicate(Study):
         for name, study in track(jobs, len(jobs), "experiments"):
             results = study.cached_results()
             shown.setdefault(name, results.assign_attrs(figures=study.figures or ""))
-            _add(usual.setdefault(study.seed, []), results, study)
+            _add(usual.setdefault(study.seed, []), results)
             if isinstance(study, RecognitionStudy):
                 reading = "target" if study.noise_on == "both" else "both"
                 results = study.replace(noise_on=reading).cached_results()
-            _add(other.setdefault(study.seed, []), results, study)
+            _add(other.setdefault(study.seed, []), results)
 
         results = verdicts(over_seeds(list(usual.values())))
         claims = [claim for claim in CLAIMS if claim in results["claim"]]
@@ -85,16 +85,10 @@ class Replicate(Study):
         return table.join(results["verdict"].to_series(), how="right")
 
 
-def _add(checks: list[Check], results: xr.Dataset, study: Study) -> None:
-    """Add an experiment's checks, except those that another has made or that are not its own."""
+def _add(checks: list[Check], results: xr.Dataset) -> None:
+    """Add an experiment's checks, except those that another has made."""
     made = {(check.claim, check.measure) for check in checks}
-    # The thesis makes T5 to T8 about hardwired features, and only T10 about learned ones.
-    learned = isinstance(study.features, Learned)
-    checks += [
-        check
-        for check in checks_of(results)
-        if (check.claim == "T10" or not learned) and (check.claim, check.measure) not in made
-    ]
+    checks += [check for check in checks_of(results) if (check.claim, check.measure) not in made]
 
 
 def _by_seed(results: xr.Dataset) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from pydantic import model_validator
 
 from cortex.model.units import view_responses
 from cortex.settings import Count
-from cortex.studies.claims import Check, Measure, verdicts
+from cortex.studies.claims import Check, Measure
 from cortex.studies.encoder import ORIENTATIONS
 from cortex.studies.intervals import resample, summarise
 from cortex.studies.observers import SMALL_EFFECT, Noise, Observer, Sigma
@@ -61,8 +61,13 @@ class Rotation(RecognitionStudy):
         )
         accuracy = resample(by_pair, pairs.counts)
 
-        sigma = population.width_scale * self.sigma
-        matrices = jax.jit(view_responses)(population.templates, self.n_afferents, sigma)
+        widths = population.widths
+        matrices = jax.jit(view_responses)(
+            population.templates,
+            self.n_afferents,
+            widths(self.n_afferents, self.sigma),
+            widths.baseline,
+        )
         condition = np.linalg.cond(np.asarray(matrices, float))
         stored = self.views if self.pooling.over == "viewpoint" else [0]
         views = self.encoder.pictures(
@@ -70,17 +75,19 @@ class Rotation(RecognitionStudy):
         )
         return (
             summarise(accuracy, "accuracy", "ci")
-            .merge(verdicts(_checks(accuracy) if self.pooling.over == "viewpoint" else []))
+            .merge(self.verdicts(_checks(accuracy)))
             .assign(
                 trained=("angle", np.isin(angles, stored)),
                 condition_number=("template", condition),
                 views=(("angle", "row", "col"), views),
             )
             .assign_attrs(
-                width_scale=population.width_scale,
-                summary=f"Proportion correct with {population.unpooled().templates.shape[0]} VTUs "
-                f"and {self.n_templates} VIUs. Matrices A have a median condition number of "
-                f"{np.median(condition):.3g} and a maximum of {condition.max():.3g}.",
+                widths.describe(
+                    f"Proportion correct with {len(population.unpooled().templates)} VTUs and "
+                    f"{self.n_templates} VIUs. Matrices A have a median condition number of "
+                    f"{np.median(condition):.3g} and a maximum of {condition.max():.3g}.",
+                    {"sigma": (self.n_afferents, self.sigma)},
+                )
             )
         )
 

@@ -14,6 +14,7 @@ from cortex.analysis.rsa import Metric, dissimilarity
 from cortex.errors import UserError
 from cortex.model.encoding import stream_layers
 from cortex.progress import track
+from cortex.settings import Levels
 from cortex.stimuli import Folder, ObjectClass, Stimulus
 from cortex.stimuli.image_files import Shape
 from cortex.store.exports import write_rdms
@@ -21,7 +22,7 @@ from cortex.store.features import widths
 from cortex.studies.encoder import Encoder
 from cortex.studies.file_encoder import FileEncoder, describe_left_out, evenly, examples
 from cortex.studies.layers import Layers, layer_columns, layout
-from cortex.studies.rendered import Angles, transformed
+from cortex.studies.rendered import Degrees, transformed
 from cortex.studies.study import Study
 
 MAX_IMAGES = 10_000
@@ -41,7 +42,7 @@ class Rsa(Study):
     layers: Layers
     metric: Metric
     n_objects: int = Field(ge=1, le=MAX_IMAGES)
-    views: Angles
+    views: Levels[Degrees]
 
     @model_validator(mode="after")
     def _large_enough(self) -> Self:

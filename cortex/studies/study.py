@@ -2,6 +2,7 @@
 
 import abc
 import io
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -18,6 +19,7 @@ from cortex.settings import Positive, Settings, expanded
 from cortex.stimuli import ObjectClass, Stimulus
 from cortex.store import Cache
 from cortex.store.dictionaries import dictionary_dataset
+from cortex.studies.claims import SCOPES, Check, verdicts
 from cortex.studies.features import Features, PatchFeatures
 from cortex.studies.intervals import identity_counts, resample
 from cortex.studies.pooling import Pooling
@@ -102,6 +104,19 @@ class Study(Settings):
         least = self.features.front_end().min_side
         if isinstance(stimulus, ObjectClass) and stimulus.size < least:
             raise ValueError(f"{name}.size must be at least {least} for these features")
+
+    def tests(self, claim: str) -> bool:
+        """Whether this run has the kind of stimulus, features and pooling that a claim is about."""
+        scope = SCOPES[claim]
+        return (
+            isinstance(self.stimulus, scope.stimuli)
+            and isinstance(self.features, scope.features)
+            and self.pooling.over in scope.poolings
+        )
+
+    def verdicts(self, checks: Iterable[Check]) -> xr.Dataset:
+        """The verdicts on those claims that this run `tests`."""
+        return verdicts(check for check in checks if self.tests(check.claim))
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A fresh random stream that depends on the seed and the purpose alone."""

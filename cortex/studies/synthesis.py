@@ -118,12 +118,16 @@ class SynthesisStudy(TemplateStudy):
         write_stimuli(folder / "stimuli", images.values / 255, manifest)
         return results
 
-
-def by_layer(parts: dict[LayerName, xr.Dataset], summary: str, interrupted: bool) -> xr.Dataset:
-    """The layers' results as one dataset. Steps that were never taken hold NaN."""
-    results = xr.concat(list(parts.values()), "layer", data_vars="all", join="outer")
-    results = results.assign_coords(layer=list(parts)).assign_attrs(summary=summary)
-    if interrupted:
-        note = f"Interrupted: these are the best images so far. {summary}"
-        return results.assign_attrs(interrupted=1, summary=note)
-    return results
+    def by_layer(
+        self, parts: dict[LayerName, xr.Dataset], summary: str, interrupted: bool
+    ) -> xr.Dataset:
+        """The layers' results as one dataset. Steps that were never taken hold NaN."""
+        results = xr.concat(list(parts.values()), "layer", data_vars="all", join="outer")
+        results = results.assign_coords(layer=list(parts)).assign_attrs(summary=summary)
+        if {"tuned", "c3"} & set(parts):
+            tuning = {"sigma": (self.n_afferents, self.sigma)}
+            results.attrs |= self.population().widths.describe(summary, tuning)
+        if interrupted:
+            note = f"Interrupted: these are the best images so far. {results.attrs['summary']}"
+            return results.assign_attrs(interrupted=1, summary=note)
+        return results

@@ -8,18 +8,16 @@ from jaxtyping import Float, Int
 from pydantic import AfterValidator, Field, model_validator
 
 from cortex.settings import Levels, Settings
-from cortex.stimuli import morph
-from cortex.studies.encoder import Encoder
+from cortex.stimuli import Cars, Faces, morph
 from cortex.studies.features import Hardwired
 from cortex.studies.intervals import identity_counts, pair_counts
 from cortex.studies.observers import Observer
-from cortex.studies.pooling import Population, spread
+from cortex.studies.pooling import Population
 from cortex.studies.rendered import RenderedStudy, transformed
+from cortex.studies.widths import Widths
 from cortex.tasks import Trial
 from cortex.tasks.recognition import HEADLINE_MORPH, NoiseOn
 
-# Spread is measured through the expert's number of afferents.
-SPREAD_AFFERENTS = 160
 TEMPLATES_SHOWN = 11
 
 
@@ -62,20 +60,20 @@ class TemplateStudy(RenderedStudy):
         identities = self.identities(f"{draw}templates", self.n_templates)
         over = self.pooling.over
         scene = transformed(self.stimulus, over, self.steps(over))
-        templates = self.encoder.c2(identities[:, None], scene)
-        return Population(templates, self._width_scale(identities), self.pooling)
+        return self.store(self.encoder.c2(identities[:, None], scene))
+
+    def store(self, templates: Float[np.ndarray, "object view feature"]) -> Population:
+        """These templates, with widths to suit. The thesis's sigmas are for its own conditions."""
+        literal = isinstance(self.features, Hardwired) and isinstance(self.stimulus, Faces | Cars)
+        objects, views, n_features = templates.shape
+        identity = np.repeat(np.arange(objects), views)
+        widths = Widths.of(templates.reshape(-1, n_features), identity, literal)
+        return Population(templates, widths, self.pooling)
 
     def template_pictures(self) -> xr.DataArray:
         """The first few templates, to show."""
         shown = self.identities("templates", self.n_templates)[:TEMPLATES_SHOWN]
         return xr.DataArray(self.encoder.pictures(shown), dims=("template", "row", "col"))
-
-    def _width_scale(self, identities: Float[np.ndarray, "object parameter"]) -> float:
-        if isinstance(self.features, Hardwired):
-            return 1.0
-        hardwired = Hardwired().model(self.stimulus, self.seed, self.cache)
-        encoders = self.encoder, Encoder(self.stimulus, hardwired, self.cache)
-        return width_scale(*(encoder.c2(identities) for encoder in encoders))
 
 
 class RecognitionStudy(TemplateStudy):
@@ -128,6 +126,11 @@ class ObserverStudy(RecognitionStudy):
         return self
 
     @property
+    def published(self) -> dict[str, Published]:
+        """The thesis's scores, if it had this kind of stimulus and features."""
+        return {name: paper for name, paper in self.thesis.items() if self.tests(paper.claim)}
+
+    @property
     def ranks(self) -> Int[np.ndarray, "subset unit"]:
         return subset_ranks(self.rng("subsets"), self.n_subsets, self.n_templates)
 
@@ -142,13 +145,6 @@ def subset_ranks(
 ) -> Int[np.ndarray, "subset unit"]:
     """Each unit's place in each random subset."""
     return np.array([rng.permutation(n_units) for _ in range(n_subsets)])
-
-
-def width_scale(
-    templates: Float[np.ndarray, "object feature"], hardwired: Float[np.ndarray, "object _"]
-) -> float:
-    """What the thesis's sigmas are multiplied by, to be as sharp relative to other features."""
-    return spread(templates, SPREAD_AFFERENTS) / spread(hardwired, SPREAD_AFFERENTS)
 
 
 def inversion_effect(accuracy: xr.DataArray) -> xr.DataArray:

@@ -74,14 +74,14 @@ class Training(RecognitionStudy):
         classes = self.classes(self.others)
         # A study of its own for each class, so that any learned features are that class's.
         each = [self.replace(stimulus=objects) for objects in classes.values()]
-        # One scale for all, because a new unit knows nothing of its class.
-        scale = self.population().width_scale
-        grown = [study.grow(scale) for study in each]
+        grown = [study.grow() for study in each]
         results = xr.concat(grown, "object_class", join="outer", fill_value={"templates": 0})
         return results.assign_coords(object_class=list(classes)).assign_attrs(
-            width_scale=scale,
-            summary=f"{PREDICTION} Below: upright minus inverted accuracy on strangers at the 50% "
-            "morph, with 95% intervals over identities.",
+            self.population().widths.describe(
+                f"{PREDICTION} Below: upright minus inverted accuracy on strangers at the 50% "
+                "morph, with 95% intervals over identities.",
+                {"sigma": (self.n_afferents, self.sigma)},
+            )
         )
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
@@ -89,12 +89,18 @@ class Training(RecognitionStudy):
         headline = results[["effect", "ci_low", "ci_high"]].merge(sides)
         return headline.to_dataframe(["object_class", "observer", "experience"])
 
-    def grow(self, width_scale: float) -> xr.Dataset:
+    def grow(self) -> xr.Dataset:
         """The course of learning for `stimulus` alone."""
-        templates, pairs, lessons = self.population().templates, self.pairs(), self.lessons()
+        population, pairs, lessons = self.population(), self.pairs(), self.lessons()
         test = self.headline_trial(pairs)
         judge = Judge(self.noise, self.n_most_active, self.noise_on)
-        units = stored = PlasticUnits.tune(templates, self.n_afferents, width_scale * self.sigma)
+        width_scale = float(population.widths(self.n_afferents, 1.0))
+        units = stored = PlasticUnits.tune(
+            population.templates,
+            self.n_afferents,
+            width_scale * self.sigma,
+            population.widths.baseline,
+        )
 
         scores, afferents, sigma = [], [], []
         for n in track(self.experience, len(self.experience), "learning"):

@@ -3,7 +3,6 @@
 import pandas as pd
 import xarray as xr
 
-from cortex.studies.claims import verdicts
 from cortex.studies.poster import PosterStudy, over_splits, pictured
 
 
@@ -23,7 +22,7 @@ class TransformSpecificity(PosterStudy):
         scores = self.crossed("pooled", series, "tested", series)
         return (
             over_splits(scores)
-            .merge(verdicts(self.gain_checks("P4", "pooled over {}, tested on {}", scores)))
+            .merge(self.verdicts(self.gain_checks("P4", "pooled over {}, tested on {}", scores)))
             .merge(pictured("tested", series))
             .assign_attrs(
                 summary="AUC within each radius, in degrees, with the SD over splits into "

@@ -4,11 +4,16 @@ A classifier stores one view of the target and ranks test images by their correl
 score is the area under its ROC curve. Everything here works under `jit` and `vmap`.
 """
 
+from typing import TypeVar
+
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+import numpy as np
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 
 from cortex.model import TunedUnits
+
+Angle = TypeVar("Angle", float, np.ndarray, Array)
 
 
 @jax.jit
@@ -29,10 +34,12 @@ def correlation_distance(
 def auc(
     positives: Float[Array, " positive"],
     negatives: Float[Array, " negative"],
-    keep_positives: Bool[ArrayLike, " #positive"] = True,
-    keep_negatives: Bool[ArrayLike, " #negative"] = True,
+    keep_positives: Shaped[ArrayLike, " #positive"] = True,
+    keep_negatives: Shaped[ArrayLike, " #negative"] = True,
 ) -> Float[Array, ""]:
     """The chance that a kept positive scores above a kept negative, a tie counting half.
+
+    What is kept is a mask, or a weight for each.
 
     Examples:
         >>> float(auc(jnp.array([3.0, 2.0]), jnp.array([2.0, 1.0])))
@@ -53,13 +60,14 @@ def same_different(
     """Each object's AUC as the target, with all the others as distractors.
 
     `distance[t, o, v]` is from the studied image of object t to view v of object o. Only the
-    `shown` views are ranked, and the target's `studied` view is left out.
+    `shown` views are ranked. The `studied` view is left out for target and distractors alike, or
+    features that follow the view and not the identity would score below chance.
     """
-    objects = jnp.arange(len(distance))
+    objects, ranked = jnp.arange(len(distance)), shown & ~studied
 
     def score(target: Array, own: Float[Array, "object view"]) -> Float[Array, ""]:
-        distractors = (objects != target)[:, None] & shown
-        return auc(-own[target], -own.ravel(), shown & ~studied, distractors.ravel())
+        distractors = (objects != target)[:, None] & ranked
+        return auc(-own[target], -own.ravel(), ranked, distractors.ravel())
 
     return jax.vmap(score)(objects, distance)
 
@@ -70,20 +78,40 @@ def same_different_photographs(
     own: Int[Array, "image most"],
     step: Float[Array, " image"],
     radius: Float[ArrayLike, ""],
+    conditions: Float[Array, "image label"],
 ) -> Float[Array, " image"]:
     """The AUC with each image as the studied one, when objects have unlike sets of images.
 
     `own` lists the images of each image's object, filled up with -1. Only images whose `step` is
     within `radius` of the studied one's are ranked. With nothing to rank, the AUC is NaN.
+
+    Each of the target's images brings in the distractors whose `conditions` are nearest to its
+    own, so that both sides have the same mix of views and lights.
     """
 
     def score(image: Int[Array, ""]) -> Float[Array, ""]:
-        shown, mates = jnp.abs(step - step[image]) <= radius, own[image]
+        shown, mates = jnp.abs(wrapped(step - step[image])) <= radius, own[image]
         positives = shown[mates] & (mates >= 0) & (mates != image)
         negatives = shown & (own[:, 0] != mates[0])
-        return auc(-distance[image, mates], -distance[image], positives, negatives)
+        gaps = jnp.where(negatives, mismatch(conditions[mates, None], conditions), jnp.inf)
+        least = gaps.min(axis=1)
+        # An image that nobody else has a match for counts only if there are no others.
+        positives &= (least == 0) | ~jnp.any(positives & (least == 0))
+        matches = negatives & (gaps == least[:, None])
+        weights = jnp.sum(matches * (positives / matches.sum(axis=1).clip(1))[:, None], axis=0)
+        return auc(-distance[image, mates], -distance[image], positives, weights)
 
     return jax.lax.map(score, jnp.arange(len(distance)), batch_size=8)
+
+
+def wrapped(degrees: Angle) -> Angle:
+    """The same angle, above -180 and at most 180 degrees."""
+    return degrees + 360 * ((180 - degrees) // 360)
+
+
+def mismatch(first: Angle, second: Angle) -> Angle:
+    """How unlike two sets of conditions are: the sum of the angles between them (the last axis)."""
+    return abs(wrapped(first - second)).sum(axis=-1)  # type: ignore[attr-defined]
 
 
 def _standardise(vectors: Float[Array, "*axes feature"]) -> Float[Array, "*axes feature"]:
