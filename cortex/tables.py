@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from operator import eq
 from pathlib import Path
 from typing import NoReturn
 
@@ -34,6 +35,15 @@ class Table:
     path: Path
     frame: pd.DataFrame
     separator: str
+    header_line: int
+
+    def select(self, names: Iterable[str]) -> "Table":
+        """Those of these columns that exist. Each must exist only once."""
+        frame = self.frame.loc[:, self.frame.columns.isin(list(names))]
+        for name in frame.columns[frame.columns.duplicated()]:
+            self.refuse(self.header_line, f"two columns are called {name}. Rename one")
+        # Our own tables put an apostrophe before text that a spreadsheet would run.
+        return replace(self, frame=frame.replace(r"^'(?=[=+\-@])", "", regex=True))
 
     def refuse(self, line: int, why: str) -> NoReturn:
         """Stop at a line of the file."""
@@ -75,18 +85,43 @@ class Table:
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> Table:
     """These columns, under the first line that names the `required` ones, without empty rows."""
+    return _read(path, required, required).select([*required, *optional])
+
+
+def read_whole_table(path: Path, expected: Sequence[str]) -> Table:
+    """Every column, under the line that names the most of the `expected` ones."""
+    return _read(path, expected, required=())
+
+
+def column_name(cell: str) -> str:
+    """A header cell in lower case, without its unit, and with underscores for spaces and dashes."""
+    # Files joined end to end keep their byte-order marks.
+    text = UNIT.sub("", cell.lower()).strip().strip('\ufeff"#').strip()
+    return re.sub(r"[\s-]+", "_", text)
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    """The first names of a list, for a message, and how many more there are."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _read(path: Path, expected: Sequence[str], required: Sequence[str]) -> Table:
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB for a table.")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    separator, start, names = _header(path, text, required)
-    if twice := [name for name in (*required, *optional) if names.count(name) > 1]:
-        raise UserError(f"{path}, line {start}: two columns are called {twice[0]}. Rename one.")
+    separator, start, names = _header(path, text, expected)
+    if missing := [name for name in required if name not in names]:
+        raise UserError(
+            f"{path} has no column called {missing[0]}. It needs a header row with "
+            f"{', '.join(required)}, separated by commas, semicolons or tabs."
+        )
     width = max(index for index, name in enumerate(names) if name) + 1
     rows = {}
-    for line, cells in _rows(path, text, separator, start):
+    for line, cells in list(_rows(path, text, separator, start)):
         # Digits under an empty last name are most likely the rest of a decimal comma.
         if any(cells[len(names) :]) or (separator == "," and "".join(cells[width:]).isdigit()):
             raise UserError(
@@ -95,17 +130,13 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> 
             )
         comment = not any(cells[1:]) and "".join(cells).startswith("# ")
         # Files joined end to end repeat their header.
-        repeated = required[0] in map(str.lower, cells) and list(map(_name, cells)) == names
+        repeated = len(cells) >= width and all(map(eq, map(column_name, cells), names))
         if any(cells[:width]) and not (comment or repeated):
             rows[line] = cells[:width] + [""] * (width - len(cells))
     if not rows:
         raise UserError(f"{path} has no rows under its header.")
     frame = pd.DataFrame(list(rows.values()), list(rows), names[:width], dtype=object)
-    # Our own tables put an apostrophe before text that a spreadsheet would run.
-    frame = frame.loc[:, frame.columns.isin([*required, *optional])].replace(
-        r"^'(?=[=+\-@])", "", regex=True
-    )
-    return Table(path, frame, separator)
+    return Table(path, frame, separator, start)
 
 
 def is_number(cell: str) -> bool:
@@ -117,23 +148,23 @@ def _bare(cell: str) -> str:
     return cell.replace("\N{MINUS SIGN}", "-").rstrip("%\N{DEGREE SIGN}").strip()
 
 
-def _header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+def _header(path: Path, text: str, expected: Sequence[str]) -> tuple[str, int, list[str]]:
     """The separator, the header's line and the column names."""
     candidates = [
-        (separator, number, [_name(cell) for cell in next(csv.reader([line], delimiter=separator))])
+        (separator, number, list(map(column_name, next(csv.reader([line], delimiter=separator)))))
         for number, line in enumerate(islice(io.StringIO(text), ROWS_ABOVE_HEADER), 1)
         for separator in SEPARATORS
         if len(line) < csv.field_size_limit()
     ]
-    if not candidates:
+    if not (candidates := [found for found in candidates if any(found[2])]):
         raise UserError(f"{path} holds no table.")
-    best = max(candidates, key=lambda found: len(set(required) & set(found[2])))
-    if missing := [name for name in required if name not in best[2]]:
-        raise UserError(
-            f"{path} has no column called {missing[0]}. It needs a header row with "
-            f"{', '.join(required)}, separated by commas, semicolons or tabs."
-        )
-    return best
+
+    def likeness(names: list[str]) -> tuple[int, int]:
+        """With no expected name to go by, a header is the line with the most words."""
+        known = len(set(expected) & set(names))
+        return known, 0 if known else sum(name[:1].isalpha() for name in names)
+
+    return max(candidates, key=lambda found: likeness(found[2]))
 
 
 def _rows(path: Path, text: str, separator: str, header: int) -> Iterator[tuple[int, list[str]]]:
@@ -141,13 +172,13 @@ def _rows(path: Path, text: str, separator: str, header: int) -> Iterator[tuple[
     lines = islice(io.StringIO(text), header, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = header + 1
+    # A jsPsych cell can hold a whole picture or a gaze trace.
+    usual_limit = csv.field_size_limit(MAX_BYTES)
     try:
         for cells in reader:
             yield line, [cell.strip() for cell in cells]
             line = header + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: {error}. Close or remove the quote.") from error
-
-
-def _name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", UNIT.sub("", cell.lower()).strip().strip('"#').strip())
+    finally:
+        csv.field_size_limit(usual_limit)

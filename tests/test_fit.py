@@ -9,7 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
 from sizes import SIZES
 
-from cortex.analysis.accounts import compare_accounts, fit_accounts, split_trials
+from cortex.analysis.accounts import (
+    Contrasts,
+    compare_accounts,
+    contrast_accounts,
+    fit_accounts,
+    split_trials,
+)
 from cortex.analysis.fit import fit_observers, ridges
 from cortex.analysis.likelihood import Likelihood
 from cortex.analysis.psychometric import SearchSpace, Surface, Task
@@ -143,7 +149,7 @@ def test_the_comparison_goes_either_way(surface, rng):
     first = [0.6, 0.05, 0.02, 4, 5]
     truth = [[first, [0.6, 0.2, 0.02, 4, 5]], [first, [1.5, 0.05, 0.02, 2, 5]]]
     counts = simulate(truth, 5000, rng)
-    noise, tuning, _ = observers = fit_accounts(surface, *counts)
+    noise, tuning, *_ = observers = fit_accounts(surface, *counts)
     assert_array_equal(noise[:, 0, [0, 3, 4]], noise[:, 1, [0, 3, 4]])
     assert_array_equal(tuning[:, 0, [1, 4]], tuning[:, 1, [1, 4]])
     assert_allclose(np.array([noise[0], tuning[1]])[..., :2], np.array(truth)[..., :2], rtol=0.15)
@@ -152,7 +158,37 @@ def test_the_comparison_goes_either_way(surface, rng):
     # Trials that it never saw are less likely under a fit than those it was made for.
     p = TASK.accuracy(observers)
     seen = (counts[0] * np.log(p) + (counts[1] - counts[0]) * np.log1p(-p)).sum(axis=(2, 3))
-    assert (held_out < seen.T).all()
+    assert (held_out[:, :3] < seen.T[:, :3]).all()
+
+
+def test_subjects_are_said_to_differ_only_when_they_do(surface, rng):
+    first = [0.6, 0.05, 0.02, 4, 5]
+    others = [[0.6, 0.2, 0.02, 4, 5], [1.5, 0.05, 0.02, 2, 5], [0.6, 0.05, 0.15, 4, 5]]
+    truth = [*([first, other] for other in others), *draw(rng, 40)[:, None].repeat(2, axis=1)]
+    counts = simulate(truth, 5000, rng)
+    verdicts = contrast_accounts(TASK, surface, *counts, rng).verdict().tolist()
+    assert verdicts[:3] == ["noise", "tuning", "undecided"]
+    assert verdicts[3:].count("nothing") >= 39
+    *_, nothing, lapse = fit_accounts(surface, *(n[2:3] for n in counts))[:, 0]
+    assert_array_equal(nothing[0], nothing[1])
+    assert_allclose(lapse, truth[2], rtol=0.1, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict"),  # of noise, tuning, all, nothing and lapse
+    [
+        ([0, -5, -5, 0, 0], "nothing"),
+        ([0.5, 0, 0, 0, 0], "nothing"),
+        ([5, 0, 0, 0, 5], "undecided"),
+        ([0, 0, 5, 0, 0], "undecided"),
+        ([5, 5, 5, 0, 0], "undecided"),
+        ([5, 0, 5, 0, 0], "noise"),
+        ([0, 5, 5, 0, 0], "tuning"),
+    ],
+)
+def test_a_cause_must_beat_every_simpler_account_and_its_rival(scores, verdict):
+    gain = np.subtract.outer(scores, scores)[None]
+    assert Contrasts(np.array([scores]), gain, np.full(gain.shape, 0.1)).verdict() == [verdict]
 
 
 def read(tmp_path, text):
@@ -193,8 +229,9 @@ COUNTS = "orientation,morph,n_correct,n_trials/"
         (f"{COUNTS}up,0,1,2/up,0.5,0,0", "no trials with a morph above 0"),
         (COUNTS + "/".join(f"up,{i}%,1,2" for i in range(51)), "51 morph levels"),
         (f"{COUNTS}up,0.5,1,60000/up,0.5,1,60000", "limit of 100,000 trials"),
-        ("orientation,morph,correct/up,0.5,", "line 2: correct '' is none of"),
-        ("orientation,morph,correct,n_trials/up,0.5,1,9", "needs the columns n_correct"),
+        ("orientation,morph,correct/up,0.5,2", "line 2: correct '2' is none of"),
+        ("orientation,morph,correct/up,0.5,", "no row with all of .*1 with a condition but no"),
+        ("orientation,morph,correct,n_trials/up,0.5,1,9", "columns.n_correct=NAME"),
         ("subject,orientation,morph,correct/a,up,0.5,1/,up,0.5,1", "line 3: subject is empty"),
     ],
 )
@@ -220,24 +257,27 @@ def test_bad_settings_are_refused(words, message, study):
 def test_without_a_file_the_command_says_that_it_simulates(command, capsys):
     recovery = "recovery.n_datasets=4 recovery.n_trials=[1000] recovery.n_pairs=1"
     folder = command(f"{SMALL_FIT} morphs=[0.2,0.5] {recovery} figures=null")
-    assert "SIMULATED" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "SIMULATED" in printed
+    assert "said to differ in 0 of 4 simulated pairs in which nothing differs" in printed
     table = pd.read_csv(folder / "results.csv")
     assert list(table)[:6] == ["subject", "parameter", "estimate", "ci_low", "ci_high", "truth"]
     assert table["estimate"].between(table["ci_low"], table["ci_high"]).all()
     results = xr.load_dataset(folder / "results.nc")
     assert results["table_error"].max() < 1e-3
     _, *plates = figures(results)
-    assert [plate.figure.get_supxlabel() for plate in plates] == ["Simulated subjects"] * 6
+    assert [plate.figure.get_supxlabel() for plate in plates] == ["Simulated subjects"] * 7
 
 
 def test_labels_stay_text_and_an_interruption_keeps_the_fits(study, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("cortex.studies.fit.compare_accounts", interrupt)
+    monkeypatch.setattr("cortex.studies.fit.contrast_accounts", interrupt)
     rows = "007,up,0.2,30,50/007,inv,0.5,30,50/7,up,0.5,40,50/=x,up,0.5,9,9/=x,inv,0.5,9,9"
-    read(tmp_path, f"subject,{COUNTS}{rows}")
-    results = study(f"{SMALL_FIT} data={tmp_path / 'data.csv'}").run()
+    read(tmp_path, f"who,{COUNTS}{rows}/Break")
+    results = study(f"{SMALL_FIT} data={tmp_path / 'data.csv'} columns.subject=Who").run()
+    assert "Skipped 1 of 6 rows" in results.attrs["summary"]
     assert results["subject"].values.tolist() == ["007", "7", "=x"]
     assert results.attrs["interrupted"] == 1
     assert "about tuning: 7." in results.attrs["summary"]

@@ -7,6 +7,13 @@ defaults:
 _target_: cortex.studies.fit.Fit
 figures: cortex.report.fit.figures
 data: null # a CSV file; null simulates subjects
+columns: # the file's column for each role; null finds it by its name
+  subject: null # none says that all trials are one subject's
+  orientation: null
+  morph: null
+  correct: null
+  n_correct: null
+  n_trials: null
 n_targets: 10
 n_partners: 8 # null morphs the targets with each other
 noise_on: both # or target, the thesis's literal rule
@@ -30,5 +37,6 @@ recovery:
     lapse: [0.01, 0.1]
   n_datasets: 200 # 0 skips parameter recovery
   n_trials: [100, 1000, 10000]
-  n_pairs: 10 # of each kind; 0 skips them
+  n_pairs: 10 # that differ in noise, and as many in tuning; 0 skips them
+  n_null_pairs: null # in which nothing differs; null is four times n_pairs
   pair_trials: 1000

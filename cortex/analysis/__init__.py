@@ -1,6 +1,6 @@
 """Differentiable analyses and representational similarity. Pure JAX and NumPy."""
 
-from cortex.analysis.accounts import compare_accounts
+from cortex.analysis.accounts import compare_accounts, contrast_accounts
 from cortex.analysis.attention import attended_c2
 from cortex.analysis.attribution import gradient_maps, occlusion_map
 from cortex.analysis.controversial import controversial_pairs
@@ -25,6 +25,7 @@ __all__ = [
     "attended_c2",
     "compare_accounts",
     "compatibility",
+    "contrast_accounts",
     "controversial_pairs",
     "dissimilarity",
     "fisher_information",

@@ -28,8 +28,13 @@ LABELS = NAMES | {"lapse": "Lapse rate"}
 FITS_PER_PLATE = 20
 RIDGES_SHOWN = 4
 LONGEST_LABEL = 24
-ACCOUNTS = {"noise": "Only noise differs", "tuning": "Tuning differs", "all": "Everything differs"}
-GAIN = "Held-out log likelihood, minus that of 'only noise differs'"
+ACCOUNTS = {
+    "nothing": "Nothing differs",
+    "lapse": "Only lapses differ",
+    "noise": "Only noise differs",
+    "tuning": "Tuning differs",
+    "all": "Everything differs",
+}
 
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
@@ -64,7 +69,7 @@ def _plates(results: xr.Dataset) -> Iterator[Plate]:
         "each pair of counts. Along a sloping line two parameters trade off, and between lines the "
         f"counts trade off against them. Up to {RIDGES_SHOWN} subjects are shown.",
     )
-    if "gain" in results:
+    if "contrast" in results:
         yield Plate(
             "accounts",
             _accounts(results),
@@ -82,8 +87,16 @@ def _plates(results: xr.Dataset) -> Iterator[Plate]:
         yield Plate(
             "account_recovery",
             _pairs(results),
-            "The comparison on simulated pairs of subjects, with 95% intervals. Tuning wins above "
-            "zero and noise below. The scale is linear between -10 and 10, and logarithmic beyond.",
+            "Simulated pairs of subjects who differ, with 95% intervals. Tuning predicts better "
+            "above zero and noise below. The scale is logarithmic beyond -10 and 10.",
+        )
+    if "null_gain" in results:
+        yield Plate(
+            "false_findings",
+            _null_pairs(results),
+            "Simulated pairs in which both subjects are the same observer. Each shows the account "
+            "that comes nearest to beating 'nothing differs', with its 95% interval. Squares "
+            "mark false findings.",
         )
 
 
@@ -177,11 +190,14 @@ def _ridges(results: xr.Dataset) -> Figure:
 
 
 def _accounts(results: xr.Dataset) -> Figure:
-    figure, ((axes,),) = panels(1, 1, 1.7)
-    names = [ACCOUNTS[name] for name in results["account"].values]
-    axes.errorbar(results["gain"], names, xerr=results["gain_margin"], fmt="o", linewidth=1)
-    axes.axvline(0, **GUIDE)
-    axes.set(xlabel=f"{GAIN} (nats)", ylim=(len(names) - 0.5, -0.5))
+    figure, (row,) = panels(1, 3, 2.2, sharey=True)
+    for axes, rival in zip(row, ("nothing", "lapse", "noise"), strict=True):
+        one = results.sel(account=list(ACCOUNTS), rival=rival)
+        names = list(ACCOUNTS.values())
+        axes.errorbar(one["contrast"], names, xerr=one["contrast_margin"], fmt="o", linewidth=1)
+        axes.axvline(0, **GUIDE)
+        axes.set(title=f"Over '{ACCOUNTS[rival].lower()}'", ylim=(len(names) - 0.5, -0.5))
+    row[1].set_xlabel("Gain in held-out log likelihood (nats)")
     return figure
 
 
@@ -222,6 +238,23 @@ def _pairs(results: xr.Dataset) -> Figure:
         axes.set_yscale("symlog", linthresh=10)
         axes.yaxis.set_major_formatter("{x:g}")
     row[0].set_ylabel("Tuning's gain in held-out\nlog likelihood (nats)")
+    return figure
+
+
+def _null_pairs(results: xr.Dataset) -> Figure:
+    figure, ((axes,),) = panels(1, 1, 2.8)
+    pairs = results[["null_gain", "null_margin", "null_verdict"]].to_dataframe()
+    pairs = pairs.sort_values("null_gain", ignore_index=True)
+    false = pairs["null_verdict"] != "nothing"
+    for rows, style in ((pairs[~false], "oC0"), (pairs[false], "sC5")):
+        axes.errorbar(rows.index, rows["null_gain"], rows["null_margin"], fmt=style, linewidth=1)
+    axes.axhline(0, **GUIDE)
+    axes.set(
+        title=f"Truth: nothing differs. False findings: {false.sum()} of {len(pairs):,} pairs",
+        xlabel="Pair, in order of gain",
+        ylabel="Gain over 'nothing differs' in\nheld-out log likelihood (nats)",
+        xticks=[],
+    )
     return figure
 
 

@@ -12,14 +12,15 @@ import xarray as xr
 from jaxtyping import Float
 from pydantic import Field, field_validator, model_validator
 
-from cortex.analysis.accounts import ACCOUNTS, compare_accounts
+from cortex.analysis.accounts import ACCOUNTS, contrast_accounts
 from cortex.analysis.fit import fit_observers, ridges
 from cortex.analysis.psychometric import PARAMETERS, SearchSpace, Surface, Task
 from cortex.progress import track
 from cortex.settings import Count, Levels, Settings, expanded
 from cortex.studies import fit_summary
+from cortex.studies.columns import Columns
 from cortex.studies.observers import Noise, Sigma
-from cortex.studies.recovery import Ranges, Recovery, Trials, verdict
+from cortex.studies.recovery import Ranges, Recovery, Trials
 from cortex.studies.responses import DIMS, MAX_MORPHS, MAX_SUBJECTS, read_responses, response_counts
 from cortex.studies.results import further_tables, until_interrupted
 from cortex.studies.thesis import RecognitionStudy
@@ -42,11 +43,12 @@ class Subject(Settings):
 class Fit(RecognitionStudy):
     """Observers fitted to two-alternative data
 
-    Each subject's sigma, noise, lapse rate, afferents and most-active count, and whether noise or
-    tuning better explains how subjects differ. Without `data`, the subjects are simulated.
+    Each subject's sigma, noise, lapse rate, afferents and most-active count, whether subjects
+    differ, and if so whether in noise or in tuning. Without `data`, the subjects are simulated.
     """
 
     data: Path | None
+    columns: Columns = Columns()
     bounds: Ranges
     n_afferents: Levels[Count]
     n_most_active: Levels[Count]
@@ -75,7 +77,8 @@ class Fit(RecognitionStudy):
             low, high = getattr(self.bounds, name)
             if high > span * low:
                 raise ValueError(f"bounds.{name} may span a factor of {span:,} at most")
-        if self.data is None and (self.recovery.n_datasets or self.recovery.n_pairs):
+        checks = self.recovery.n_datasets, self.recovery.n_pairs, self.recovery.null_pair_count
+        if self.data is None and any(checks):
             for name, (low, high) in self.bounds:
                 least, most = getattr(self.recovery.truths, name)
                 if least < low or most > high:
@@ -116,7 +119,7 @@ class Fit(RecognitionStudy):
 
     def _parts(self) -> Iterator[xr.Dataset]:
         """The fits, and then each slower addition, so that an interruption keeps what is done."""
-        responses = read_responses(self.data) if self.data else None
+        responses = read_responses(self.data, self.columns) if self.data else None
         task = self.task(np.array(self.morphs if responses is None else responses["morph"]))
         responses = self._simulate(task) if responses is None else responses
         surface = Surface.tabulate(task, self.space)
@@ -148,17 +151,27 @@ class Fit(RecognitionStudy):
         )
         if len(n_trials) > 1:
             progress = partial(track, description="comparing accounts")
-            scores, gain, margin = compare_accounts(
+            contrasts = contrast_accounts(
                 task, surface, n_correct[None], n_trials[None], self.rng("folds"), progress
             )
-            columns = {"held_out": scores, "gain": gain, "gain_margin": margin}
-            accounts = {name: ("account", values[0]) for name, values in columns.items()}
-            winner = verdict(gain[0, 1], margin[0, 1])
-            yield xr.Dataset(accounts | {"better_account": winner}, {"account": ACCOUNTS})
+            over_noise = contrasts.against("noise")
+            yield xr.Dataset(
+                {
+                    "held_out": ("account", contrasts.log_likelihood[0]),
+                    "gain": ("account", over_noise.gain[0]),
+                    "gain_margin": ("account", over_noise.margin[0]),
+                    "contrast": (("account", "rival"), contrasts.gain[0]),
+                    "contrast_margin": (("account", "rival"), contrasts.margin[0]),
+                    "better_account": contrasts.verdict()[0],
+                },
+                {"account": ACCOUNTS, "rival": ACCOUNTS},
+            )
         if self.data is None and self.recovery.n_datasets:
             yield self.recovery.parameters(task, surface, self.rng("recovery"))
         if self.data is None and self.recovery.n_pairs:
             yield self.recovery.accounts(task, surface, self.rng("pairs"))
+        if self.data is None and self.recovery.null_pair_count:
+            yield self.recovery.false_findings(task, surface, self.rng("null pairs"))
 
     def _simulate(self, task: Task) -> xr.Dataset:
         rows = [

@@ -7,15 +7,25 @@ import pandas as pd
 import xarray as xr
 from scipy.stats import chi2
 
+from cortex.analysis.accounts import VERDICTS
 from cortex.analysis.psychometric import PARAMETERS, SearchSpace
-from cortex.studies.recovery import VERDICTS
+from cortex.tables import listing
 
 POOR_FIT = 0.001  # the chance of so large a deviance, were the model true
 NAMES_SHOWN = 5
+# Each account, and a rival that the verdict tests it against.
+DECIDING = [
+    *((account, "nothing") for account in ("lapse", "noise", "tuning", "all")),
+    ("noise", "lapse"),
+    ("tuning", "lapse"),
+    ("tuning", "noise"),
+]
 CONCLUSIONS = {
-    "noise": "'only noise differs' predicts better than 'tuning differs'",
-    "tuning": "'tuning differs' predicts better than 'only noise differs'",
-    "undecided": "neither 'only noise differs' nor 'tuning differs' predicts clearly better",
+    "nothing": "Held-out trials do not show that the subjects differ",
+    "noise": "Held-out trials show that the subjects differ, and in noise rather than in tuning",
+    "tuning": "Held-out trials show that the subjects differ, and in tuning rather than in noise",
+    "undecided": "Held-out trials show that the subjects differ, but do not single out noise or "
+    "tuning as the cause",
 }
 
 
@@ -50,27 +60,26 @@ def tables(results: xr.Dataset) -> dict[str, pd.DataFrame]:
         "Goodness of fit": quality,
         "Correlations between estimates, at the best counts": results["correlation"].to_pandas(),
     }
-    if "gain" in results:
-        found["Log likelihood of held-out trials, and its gain over 'only noise differs'"] = (
-            pd.DataFrame(
-                {
-                    "log likelihood": results["held_out"].to_series(),
-                    "gain": results["gain"],
-                    "ci_low": results["gain"] - results["gain_margin"],
-                    "ci_high": results["gain"] + results["gain_margin"],
-                }
-            ).rename_axis("what differs")
+    if "contrast" in results:
+        found["Log likelihood of held-out trials"] = (
+            results["held_out"].to_dataframe("log likelihood").rename_axis("what differs")
         )
+        gain, margin = results["contrast"].to_series(), results["contrast_margin"].to_series()
+        gains = pd.DataFrame({"gain": gain, "ci_low": gain - margin, "ci_high": gain + margin})
+        found["Gains in that log likelihood, which decide the verdict"] = gains.loc[
+            DECIDING
+        ].rename_axis(["what differs", "over"])
     if "coverage" in results:
         names = ["coverage", "coverage_low", "coverage_high", "interval_ratio"]
         coverage = results[names].rename(design="trials per condition").to_dataframe()
         found["Coverage of the 95% intervals, and the median ratio of their ends"] = coverage
+    verdicts = {"nothing": results["null_verdict"]} if "null_verdict" in results else {}
     if "pair_verdict" in results:
-        counts = {
-            name: (results["pair_verdict"] == name).sum("pair").to_series() for name in VERDICTS
-        }
-        found["Verdicts on simulated pairs"] = pd.DataFrame(counts).rename_axis(
-            "what truly differs"
+        verdicts |= {pairs["kind"].item(): pairs for pairs in results["pair_verdict"]}
+    if verdicts:
+        counts = [[int((pairs == name).sum()) for name in VERDICTS] for pairs in verdicts.values()]
+        found["Verdicts on simulated pairs"] = pd.DataFrame(
+            counts, pd.Index(list(verdicts), name="what truly differs"), VERDICTS
         )
     return found
 
@@ -84,19 +93,41 @@ def _findings(results: xr.Dataset) -> Iterator[str]:
         f"{source}: {int(results['n_trials'].sum()):,} trials at morphs of {100 * morphs[0]:g}% to "
         f"{100 * morphs[-1]:g}%. Intervals are 95% profile-likelihood intervals."
     )
-    if "gain" in results:
-        gain, margin = results[["gain", "gain_margin"]].sel(account="tuning").to_dataarray().values
-        yield (
-            f"On held-out trials, {CONCLUSIONS[results['better_account'].item()]}: tuning gains "
-            f"{gain:.1f} [{gain - margin:.1f}, {gain + margin:.1f}] in log likelihood."
-        )
+    yield from results.attrs.get("reading", "").splitlines()
+    if "contrast" in results:
+        yield _conclusion(results)
     elif results.sizes["subject"] == 1:
-        yield "Comparing noise with tuning takes two or more subjects, in a column called subject."
+        yield "Comparing noise with tuning takes two or more subjects."
+    if "null_verdict" in results:
+        found = results["null_verdict"].values != "nothing"
+        yield (
+            f"False findings: subjects were said to differ in {found.sum()} of {found.size:,} "
+            f"simulated pairs in which nothing differs, a rate of {found.mean():.1%} "
+            f"[{results['false_finding_low']:.1%}, {results['false_finding_high']:.1%}]."
+        )
     for n in results["design"].values if "coverage" in results else ():
         shares = results["coverage"].sel(design=n).to_series()[:3]
         listed = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
         sets = results.sizes["dataset"]
         yield f"Coverage in {sets:,} data sets of {n:,} trials a condition: {listed}."
+
+
+def _conclusion(results: xr.Dataset) -> str:
+    def gain(account: str, rival: str) -> str:
+        one = results.sel(account=account, rival=rival)
+        value, margin = one["contrast"].item(), one["contrast_margin"].item()
+        return f"{value:.1f} [{value - margin:.1f}, {value + margin:.1f}]"
+
+    verdict = results["better_account"].item()
+    lower_ends = (results["contrast"] - results["contrast_margin"]).sel(rival="nothing")
+    clearest = lower_ends.to_series().drop("nothing").idxmax()
+    text = (
+        f"{CONCLUSIONS[verdict]}. In log likelihood, the account '{clearest}' gains "
+        f"{gain(clearest, 'nothing')} over 'nothing differs'"
+    )
+    if verdict == "nothing":
+        return f"{text}, and no account gains clearly."
+    return f"{text}, and tuning gains {gain('tuning', 'noise')} over noise."
 
 
 def _warnings(results: xr.Dataset) -> Iterator[str]:
@@ -113,8 +144,7 @@ def _warnings(results: xr.Dataset) -> Iterator[str]:
     }
     for warning, applies in cases.items():
         if names := results["subject"].values[applies.values].tolist():
-            more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-            yield f"{warning}: {', '.join(names[:NAMES_SHOWN])}{more}."
+            yield f"{warning}: {listing(names, NAMES_SHOWN)}."
     if "interrupted" in results.attrs:
         yield "Interrupted: the fits are complete, but later steps are missing."
 

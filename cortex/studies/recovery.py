@@ -5,10 +5,11 @@ from typing import Annotated
 
 import numpy as np
 import xarray as xr
+from jaxtyping import Float, Int
 from pydantic import AfterValidator, Field
 from scipy.stats import beta
 
-from cortex.analysis.accounts import compare_accounts
+from cortex.analysis.accounts import ACCOUNTS, Contrasts, contrast_accounts
 from cortex.analysis.fit import fit_observers
 from cortex.analysis.likelihood import NOISE
 from cortex.analysis.psychometric import PARAMETERS, Observers, SearchSpace, Surface, Task
@@ -18,8 +19,8 @@ from cortex.studies.observers import Noise, Sigma
 from cortex.studies.responses import MAX_TRIALS
 
 KINDS = ["noise", "tuning"]
+NULL_PAIRS_PER_PAIR = 4  # false findings are rare, so their rate takes more pairs to measure
 NOISIER = 3  # times the first subject's noise, in a pair that differs in noise
-VERDICTS = ["noise", "undecided", "tuning"]
 
 Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 # With no lapses at all, a single slip on an easy trial would be impossible.
@@ -43,15 +44,24 @@ class Ranges(Settings):
 class Recovery(Settings):
     """Observers drawn evenly from `truths` (sigma and noise in the log) and from the candidates.
 
-    `n_datasets` are fitted at each of `n_trials` per condition. `n_pairs` of each kind are
-    compared, at `pair_trials` per condition.
+    `n_datasets` are fitted at each of `n_trials` per condition. `n_pairs` that differ in noise,
+    as many that differ in tuning, and `n_null_pairs` in which nothing differs are compared at
+    `pair_trials` per condition. Left at None, `n_null_pairs` is `NULL_PAIRS_PER_PAIR` times
+    `n_pairs`.
     """
 
     truths: Ranges
     n_datasets: int = Field(ge=0, le=10_000)
     n_trials: Annotated[Levels[Trials], Field(max_length=6)]
     n_pairs: int = Field(ge=0, le=200)
+    n_null_pairs: int | None = Field(default=None, ge=0, le=1000)
     pair_trials: Trials
+
+    @property
+    def null_pair_count(self) -> int:
+        if self.n_null_pairs is None:
+            return NULL_PAIRS_PER_PAIR * self.n_pairs
+        return self.n_null_pairs
 
     def draw(self, space: SearchSpace, rng: np.random.Generator, *shape: int) -> Observers:
         candidate = rng.integers(len(space.candidates), size=shape)
@@ -70,7 +80,7 @@ class Recovery(Settings):
             values.reshape(-1, *truth.shape) for values in (fit.estimate, fit.low, fit.high)
         )
         covered = (low <= truth) & (truth <= high)
-        hits, misses = covered.sum(axis=1), (~covered).sum(axis=1)
+        least, most = share_interval(covered.sum(axis=1), self.n_datasets)
         each, overall = ("design", "dataset", "parameter"), ("design", "parameter")
         return xr.Dataset(
             {
@@ -79,12 +89,8 @@ class Recovery(Settings):
                 "recovery_covered": (each, covered),
                 "recovery_table_error": fit.table_error.max(),
                 "coverage": (overall, covered.mean(axis=1)),
-                # Jeffreys' interval, widened to hold a share of 0 or 1.
-                "coverage_low": (overall, beta.ppf(0.025, hits + 0.5, misses + 0.5) * (hits > 0)),
-                "coverage_high": (
-                    overall,
-                    1 - beta.ppf(0.025, misses + 0.5, hits + 0.5) * (misses > 0),
-                ),
+                "coverage_low": (overall, least),
+                "coverage_high": (overall, most),
                 "interval_ratio": (overall, np.median(high / low, axis=1)),
             },
             {"design": list(self.n_trials), "parameter": PARAMETERS},
@@ -96,24 +102,55 @@ class Recovery(Settings):
         noisier = first * np.where(np.arange(len(PARAMETERS)) == NOISE, NOISIER, 1)
         retuned = np.where(np.isin(PARAMETERS, ["sigma", "n_afferents"]), other, first)
         pairs = np.concatenate([np.stack([first, second], 1) for second in (noisier, retuned)])
-        p = task.accuracy(pairs)
-        counts = rng.binomial(self.pair_trials, p), np.full(p.shape, self.pair_trials)
-        progress = partial(track, description="comparing simulated pairs")
-        comparison = compare_accounts(task, surface, *counts, rng, progress)
-        gain, margin = (
-            values[:, 1].reshape(len(KINDS), -1) for values in (comparison.gain, comparison.margin)
-        )
-        dims = ("kind", "pair")
+        contrasts = self._contrast(task, surface, pairs, rng, "comparing pairs that differ")
+        _, gain, margin = contrasts.against("noise")
+        tuning = ACCOUNTS.index("tuning")
+        columns = {
+            "pair_gain": gain[:, tuning],
+            "pair_margin": margin[:, tuning],
+            "pair_verdict": contrasts.verdict(),
+        }
         return xr.Dataset(
             {
-                "pair_gain": (dims, gain),
-                "pair_margin": (dims, margin),
-                "pair_verdict": (dims, verdict(gain, margin)),
+                name: (("kind", "pair"), values.reshape(len(KINDS), -1))
+                for name, values in columns.items()
             },
             {"kind": KINDS},
         )
 
+    def false_findings(self, task: Task, surface: Surface, rng: np.random.Generator) -> xr.Dataset:
+        """The comparison, for pairs in which both subjects are the same observer."""
+        pairs = self.draw(surface.space, rng, self.null_pair_count, 1).repeat(2, axis=1)
+        contrasts = self._contrast(task, surface, pairs, rng, "comparing pairs that do not differ")
+        _, gain, margin = contrasts.against("nothing")
+        # The account that comes nearest to a finding.
+        lower_ends = np.where(np.array(ACCOUNTS) == "nothing", -np.inf, gain - margin)
+        nearest = np.arange(len(pairs)), lower_ends.argmax(axis=1)
+        verdict = contrasts.verdict()
+        found = verdict != "nothing"
+        least, most = share_interval(found.sum(), len(pairs))
+        return xr.Dataset(
+            {
+                "null_gain": ("null_pair", gain[nearest]),
+                "null_margin": ("null_pair", margin[nearest]),
+                "null_verdict": ("null_pair", verdict),
+                "false_finding_rate": found.mean(),
+                "false_finding_low": least,
+                "false_finding_high": most,
+            }
+        )
 
-def verdict(gain: np.ndarray, margin: np.ndarray) -> np.ndarray:
-    """The account that predicts better, if the interval of tuning's gain leaves out 0."""
-    return np.array(VERDICTS)[1 + (gain > margin).astype(int) - (gain < -margin)]
+    def _contrast(
+        self, task: Task, surface: Surface, pairs: Observers, rng: np.random.Generator, label: str
+    ) -> Contrasts:
+        p = task.accuracy(pairs)
+        counts = rng.binomial(self.pair_trials, p), np.full(p.shape, self.pair_trials)
+        return contrast_accounts(task, surface, *counts, rng, partial(track, description=label))
+
+
+def share_interval(
+    hits: Int[np.ndarray, "*shares"], n: int
+) -> tuple[Float[np.ndarray, "*shares"], Float[np.ndarray, "*shares"]]:
+    """Jeffreys' 95% interval of the share `hits / n`, widened to hold a share of 0 or 1."""
+    low, high = (beta.ppf(end, hits + 0.5, n - hits + 0.5) for end in (0.025, 0.975))
+    return np.where(hits > 0, low, 0), np.where(hits < n, high, 1)

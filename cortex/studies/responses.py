@@ -1,6 +1,5 @@
 """Two-alternative responses, read from a CSV file of counts or of single trials."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,37 +9,31 @@ import xarray as xr
 from jaxtyping import Float, Int
 
 from cortex.errors import UserError
+from cortex.studies.cells import meant_answers, meant_orientations, one_spelling
+from cortex.studies.columns import MAX_MORPHS, Columns
 from cortex.studies.encoder import ORIENTATIONS
-from cortex.tables import Table, read_table
+from cortex.studies.trial_file import read_trials
+from cortex.tables import Table
 
 MAX_SUBJECTS = 200
-MAX_MORPHS = 50  # each level is rendered for every pair of identities
 MAX_TRIALS = 100_000  # in one condition; with more, the table's error would begin to matter
 # Bare numbers that never pass this could be step numbers as well as percentages.
 MOST_STEPS = 21
 DIMS = ["subject", "orientation", "morph"]
-SIDES = {
-    "upright": ("upright", "up", "u"),
-    "inverted": ("inverted", "inv", "i", "upside down", "upside-down", "upside_down", "down"),
-}
-ANSWERS = {
-    1: ("1", "true", "yes", "y", "t", "correct", "right"),
-    0: ("0", "false", "no", "n", "f", "incorrect", "wrong"),
-}
-SUBJECT_COLUMNS = ("subject", "subject_id", "subj", "participant", "participant_id", "observer")
 
 
-def read_responses(path: Path) -> xr.Dataset:
-    """`n_correct` and `n_trials` by subject, orientation and morph. Repeated rows add up."""
-    table = read_table(
-        path, ["orientation", "morph"], ["n_correct", "n_trials", "correct", *SUBJECT_COLUMNS]
-    )
-    n_correct, n_trials = _outcomes(table)
+def read_responses(path: Path, columns: Columns | None = None) -> xr.Dataset:
+    """`n_correct` and `n_trials` by subject, orientation and morph. Repeated rows add up.
+
+    The attribute `reading` says which columns were taken, and what was skipped or pooled.
+    """
+    table, roles, notes = read_trials(path, columns or Columns())
+    n_correct, n_trials = _outcomes(table, roles)
     rows = pd.DataFrame(
         {
-            "subject": _subjects(table),
-            "orientation": _orientations(table),
-            "morph": _shares(table),
+            "subject": _subjects(table, roles.get("subject")),
+            "orientation": _orientations(table, roles["orientation"]),
+            "morph": _shares(table, roles["morph"]),
             "n_correct": n_correct,
             "n_trials": n_trials,
         }
@@ -57,10 +50,12 @@ def read_responses(path: Path) -> xr.Dataset:
     if totals["n_trials"].max() > MAX_TRIALS:
         raise UserError(f"{path} has more than the limit of {MAX_TRIALS:,} trials in a condition.")
     responses = response_counts(subjects, morphs, *totals.to_numpy().T)
-    telling = responses["n_trials"].sel(morph=morphs > 0).sum(DIMS[1:]).to_series()
-    if not telling.all():
-        raise UserError(f"{path}: subject {telling.idxmin()} has no trials with a morph above 0.")
-    return responses
+    informative = responses["n_trials"].sel(morph=morphs > 0).sum(DIMS[1:]).to_series()
+    if not informative.all():
+        raise UserError(
+            f"{path}: subject {informative.idxmin()} has no trials with a morph above 0."
+        )
+    return responses.assign_attrs(reading="\n".join(notes))
 
 
 def response_counts(
@@ -76,23 +71,17 @@ def response_counts(
     return xr.Dataset({name: (DIMS, n.reshape(shape)) for name, n in counts.items()}, coords)
 
 
-def _outcomes(table: Table) -> tuple[Int[np.ndarray, " row"], Int[np.ndarray, " row"]]:
-    columns = set(table.frame)
-    if {"n_correct", "n_trials"} <= columns:
-        n_correct, n_trials = _counts(table, "n_correct"), _counts(table, "n_trials")
+def _outcomes(
+    table: Table, roles: dict[str, str]
+) -> tuple[Int[np.ndarray, " row"], Int[np.ndarray, " row"]]:
+    if "correct" not in roles:
+        n_correct, n_trials = _counts(table, roles["n_correct"]), _counts(table, roles["n_trials"])
         if (excess := n_correct > n_trials).any():
-            _refuse(table, "n_correct", excess, "exceeds n_trials")
+            _refuse(table, roles["n_correct"], excess, f"exceeds {roles['n_trials']}")
         return n_correct, n_trials
-    if "correct" not in columns or "n_trials" in columns:
-        raise UserError(
-            f"{table.path} needs the columns n_correct and n_trials, or else one row per trial "
-            "with a column called correct."
-        )
-    # Data frames write 1.0 once a column has held a missing value.
-    cells = table.frame["correct"].str.replace(r"^([01])[.,]0+$", r"\1", regex=True)
-    correct = _spelt(cells, ANSWERS)
+    correct = meant_answers(table.frame[roles["correct"]])
     if correct.isna().any():
-        _refuse(table, "correct", correct.isna(), "is none of 1, 0, true, false, yes and no")
+        _refuse(table, roles["correct"], correct.isna(), "is none of 1, 0, true, false, yes and no")
     return correct.to_numpy(int), np.ones(len(correct), int)
 
 
@@ -104,45 +93,36 @@ def _counts(table: Table, column: str) -> Int[np.ndarray, " row"]:
     return values.astype(int)
 
 
-def _subjects(table: Table) -> list[str]:
-    column = next((name for name in SUBJECT_COLUMNS if name in table.frame), None)
+def _subjects(table: Table, column: str | None) -> list[str]:
     if column is None:
         return ["all"] * len(table.frame)
     if (empty := table.frame[column] == "").any():
         table.refuse(empty.idxmax(), f"{column} is empty. Name one on every row")
-    # Labels that look the same are one subject.
-    return table.frame[column].str.normalize("NFC").str.split().str.join(" ").tolist()
+    return one_spelling(table.frame[column]).tolist()
 
 
-def _orientations(table: Table) -> list[str]:
-    cells = table.frame["orientation"]
-    degrees = cells.str.replace(r"([.,]0+)?\s*\N{DEGREE SIGN}?$", "", regex=True)
-    sides = _spelt(cells, SIDES).combine_first(degrees.map({"0": "upright", "180": "inverted"}))
+def _orientations(table: Table, column: str) -> list[str]:
+    sides = meant_orientations(table.frame[column])
     if sides.isna().any():
-        _refuse(table, "orientation", sides.isna(), "is none of upright, inverted, 0 and 180")
+        _refuse(table, column, sides.isna(), "is none of upright, inverted, 0 and 180")
     return sides.tolist()
 
 
-def _shares(table: Table) -> Float[np.ndarray, " row"]:
+def _shares(table: Table, column: str) -> Float[np.ndarray, " row"]:
     """Shares from 0 to 1. Bare numbers are percentages only if they can be nothing else."""
-    values = table.numbers("morph")
-    if (outside := (values < 0) | (values > np.where(_percent(table, "morph"), 1, 100))).any():
-        _refuse(table, "morph", outside, "is not a share from 0 to 1, or from 0% to 100%")
+    values = table.numbers(column)
+    if (outside := (values < 0) | (values > np.where(_percent(table, column), 1, 100))).any():
+        _refuse(table, column, outside, "is not a share from 0 to 1, or from 0% to 100%")
     if (large := values > 1).any():
         if values.max() <= MOST_STEPS or ((values > 0) & ~large).any():
             why = "is ambiguous. Write every level as a share (0.05) or with a percent sign (5%)"
-            _refuse(table, "morph", large, why)
+            _refuse(table, column, large, why)
         values = values / 100
     return values.round(4)  # 0.30000000000000004 is no level of its own
 
 
 def _percent(table: Table, column: str) -> np.ndarray:
     return table.frame[column].str.endswith("%").to_numpy(bool)
-
-
-def _spelt(cells: pd.Series, meanings: Mapping) -> pd.Series:
-    """What each cell means, in any case of letters, or NaN."""
-    return cells.str.lower().map({word: key for key, words in meanings.items() for word in words})
 
 
 def _refuse(table: Table, column: str, wrong: np.ndarray | pd.Series, why: str) -> NoReturn:
