@@ -47,7 +47,7 @@ def write_features(path: Path, layout: Layout, blocks: Iterable[Block]) -> None:
 def read_features(path: Path, layout: Layout) -> Iterator[Block]:
     """The blocks of flat vectors in such a file."""
     rows = max(BLOCK_VALUES // sum(widths(layout).values()), 1)
-    with h5netcdf.File(path, "r") as file:
+    with path.open("rb") as stream, h5netcdf.File(stream, "r") as file:
         total = len(file.dimensions["image"])
         for start in range(0, total, rows):
             parts = [file[name][start : min(start + rows, total)] for name in layout]
