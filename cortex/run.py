@@ -239,7 +239,7 @@ def _plan_sweep(config: DictConfig) -> "Plan":
             # Each job composes its config afresh, from the overrides.
             job.overrides.hydra.append(f"hydra.sweep.dir={_quoted(with_home(given))}")
     folder = Path(job.sweep.dir)
-    if _holds_results(folder) or any(folder.glob("**/job.json")):
+    if any(map(_holds_results, [folder, *folder.glob("*/")])) or any(folder.glob("**/job.json")):
         raise UserError(f"{folder} already holds results. Choose another hydra.sweep.dir.")
     sweeper = _unresolved(job.sweeper)
     words = [f"{key}={value}" for key, value in (sweeper.get("params") or {}).items()]
