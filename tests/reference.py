@@ -107,10 +107,11 @@ def least_patch_distances(bands, patches):
     return np.array([min(patch_distances(band, patch).min() for band in bands) for patch in every])
 
 
-def tuned_units(centres, n_afferents, sigma, c2, baseline=0):
+def tuned_units(centres, n_afferents, sigma, c2, baseline=None):
     responses = []
     for centre in np.asarray(centres, np.float64):
-        own = np.argsort(baseline - centre, kind="stable")[:n_afferents]
+        activity = centre if baseline is None else abs(centre - baseline)
+        own = np.argsort(-activity, kind="stable")[:n_afferents]
         responses.append(math.exp(-np.sum((c2 - centre)[own] ** 2) / (2 * sigma**2)))
     return np.array(responses)
 
@@ -121,7 +122,7 @@ def width(centres, identity, n_afferents, sigma):
     for (centre, who), (view, other) in itertools.permutations(
         zip(centres, identity, strict=True), 2
     ):
-        own = np.argsort(centres.mean(axis=0) - centre, kind="stable")[:n_afferents]
+        own = np.argsort(-abs(centre - centres.mean(axis=0)), kind="stable")[:n_afferents]
         distances += [np.linalg.norm((view - centre)[own])] * bool(who != other)
     return sigma / 0.1 * np.quantile(distances, 0.1) * math.sqrt(80 / n_afferents)
 

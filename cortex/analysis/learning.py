@@ -31,7 +31,7 @@ class PlasticUnits(NamedTuple):
         templates: Float[ArrayLike, "member view feature"],
         n_afferents: int,
         sigma: float,
-        baseline: Float[ArrayLike, " #feature"] = 0.0,
+        baseline: Float[ArrayLike, " #feature"] | None = None,
     ) -> Self:
         """Units as they are stored, with a weight of 1 on their most active afferents."""
         centres = jnp.asarray(templates)

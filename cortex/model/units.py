@@ -34,17 +34,18 @@ class TunedUnits(eqx.Module):
         centres: Float[ArrayLike, "unit feature"],
         n_afferents: Int[ArrayLike, ""],
         sigma: Float[ArrayLike, ""],
-        baseline: Float[ArrayLike, " #feature"] = 0.0,
+        baseline: Float[ArrayLike, " #feature"] | None = None,
     ) -> Self:
         """Each unit listens to the `n_afferents` C2 units most active for its own image.
 
-        Activity counts from `baseline`. With the templates' mean there, units pass over features
-        that are high for every image, and so tell nothing apart.
+        With a `baseline`, it listens to those that its image moves furthest from that, either way.
+        The templates' mean there keeps out features that are alike for every image.
         """
         centres = jnp.asarray(centres)
         if isinstance(n_afferents, int) and n_afferents >= centres.shape[-1]:
             return cls(centres, jnp.isfinite(centres), jnp.asarray(sigma))
-        return cls(centres, largest(centres - baseline, n_afferents), jnp.asarray(sigma))
+        activity = centres if baseline is None else jnp.abs(centres - baseline)
+        return cls(centres, largest(activity, n_afferents), jnp.asarray(sigma))
 
     def squared_distance(self, c2: Float[Array, "*axes feature"]) -> Float[Array, "*axes unit"]:
         """Summed over afferents and not divided by their number, so more of them tune sharper."""
@@ -85,7 +86,7 @@ class PooledUnits(eqx.Module):
         rule: Rule = "max",
         ridge: Float[ArrayLike, ""] = 0.0,
         n_components: int | None = None,
-        baseline: Float[ArrayLike, " #feature"] = 0.0,
+        baseline: Float[ArrayLike, " #feature"] | None = None,
     ) -> Self:
         """`least_squares` solves (A + ridge I) b = 1, so a unit gives 1 for each stored view.
 
@@ -137,7 +138,7 @@ def view_responses(
     templates: Float[Array, "object view feature"],
     n_afferents: Int[ArrayLike, ""],
     sigma: Float[ArrayLike, ""],
-    baseline: Float[ArrayLike, " #feature"] = 0.0,
+    baseline: Float[ArrayLike, " #feature"] | None = None,
 ) -> Float[Array, "object shown_view tuned_view"]:
     """Rosen's matrix A for each object: how its own tuned units respond to its stored views."""
 

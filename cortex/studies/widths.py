@@ -19,20 +19,23 @@ MEASURED_TEMPLATES = 200
 # Images that differ by less than this share of their features' size differ by rounding alone.
 ROUNDING = 1e-5
 SILENT_RESPONSE = 0.05
+ALIKE_TO_MENTION = 0.1
 
 
 class Widths(eqx.Module):
     """How units choose their afferents, and what a sigma means at each number of them.
 
-    A unit listens to the features that its own image drives furthest above `baseline`. At each of
+    A unit listens to the features that its own image moves furthest from `baseline`. At each of
     the `counts` of afferents, sigma is multiplied by `factors`, and `nearest` is the typical
-    distance from a template to the nearest one of another object.
+    distance from a template to the nearest one of another object. `alike` is the share of pairs
+    of objects that have the same features.
     """
 
     baseline: Float[np.ndarray, " #feature"]
     counts: Float[np.ndarray, " count"]
     factors: Float[np.ndarray, " count"]
     nearest: Float[np.ndarray, " count"]
+    alike: float = 0.0
 
     @classmethod
     def fixed(cls, factor: float) -> Self:
@@ -56,7 +59,7 @@ class Widths(eqx.Module):
         baseline = np.zeros(1) if literal else templates.mean(axis=0, dtype=float)
         chosen = np.random.default_rng(0).permutation(len(templates))[:MEASURED_TEMPLATES]
         views, others = templates[chosen].astype(float), identity[chosen, None] != identity[chosen]
-        rank = np.argsort(np.argsort(baseline - views, kind="stable"))
+        rank = np.argsort(np.argsort(-np.abs(views - baseline), kind="stable"))
         counts = _counts(views.shape[-1])
         near, nearest = np.full((2, len(counts)), np.nan)
         for index, count in enumerate(counts):
@@ -64,13 +67,14 @@ class Widths(eqx.Module):
             nearest[index] = np.median(np.where(others, distance, np.inf).min(axis=1))
             if len(apart := distance[others & (distance > ROUNDING * size)]):
                 near[index] = np.quantile(apart, NEAR_SHARE)
+        alike = float(1 - len(apart) / others.sum())
         if literal:
-            return cls(baseline, counts, np.ones(len(counts)), nearest)
+            return cls(baseline, counts, np.ones(len(counts)), nearest, alike)
         if np.isnan(near).all():
             raise UserError("The templates all have the same features, so no tuning suits them.")
         near = np.interp(counts, counts[near > 0], near[near > 0])
         breadth = np.sqrt(EXPERT_AFFERENTS / counts.clip(FEWEST_AFFERENTS, MOST_AFFERENTS))
-        return cls(baseline, counts, near / np.sqrt(2) * breadth / EXPERT_SIGMA, nearest)
+        return cls(baseline, counts, near / np.sqrt(2) * breadth / EXPERT_SIGMA, nearest, alike)
 
     def __call__(self, n_afferents: Int[ArrayLike, ""], sigma: Float[ArrayLike, ""]) -> Array:
         """The width, in the features' own units, that `sigma` stands for."""
@@ -87,6 +91,11 @@ class Widths(eqx.Module):
             for name, (n, sigma) in tunings.items()
             if np.interp(n, self.counts, self.nearest / self.factors) > reach * sigma
         ]
+        if self.alike > ALIKE_TO_MENTION:
+            summary += (
+                f" These features give {self.alike:.0%} of the pairs of templates the same values, "
+                "and no observer can tell such objects apart."
+            )
         if silent:
             summary = (
                 f"The units are silent with {', '.join(silent)}: a new object drives even the best "
