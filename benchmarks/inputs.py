@@ -5,7 +5,7 @@ import numpy as np
 from skimage import data
 
 from cortex.stimuli import Mesh
-from cortex.stimuli.image_files import resize
+from cortex.stimuli.files.image_files import resize
 
 
 def photographs(n: int, height: int = 128, width: int = 128) -> np.ndarray:

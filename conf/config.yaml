@@ -1,15 +1,11 @@
-# Each experiment names its default stimulus, which lets it adapt its design to the one chosen.
+# These files only choose. Every default is in Python, and `--cfg job` shows them all.
 defaults:
   - _self_
-  - features: hardwired
-  - pooling: none
+  - features: null
+  - pooling: null
   - override hydra/help: cortex
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
-
-seed: 0 # decides everything random: identities, patches, subsets, intervals
-cache_dir: null # null is the platform's user cache
-cache_gigabytes: 5
 
 hydra:
   output_subdir: null

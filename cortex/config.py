@@ -1,47 +1,41 @@
 """From a plain config to checked settings, with every mistake named by its key."""
 
-import difflib
-import pkgutil
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from cortex.errors import UserError, unknown_setting
-from cortex.settings import Settings
+from cortex.settings import Settings, unchecked
 
 
-def build(node: Any, path: tuple[str, ...] = ()) -> Any:
-    """Turn each mapping with a `_target_` into the `Settings` class that it names."""
-    if not isinstance(node, dict):
-        return node
-    values = {key: build(value, (*path, key)) for key, value in node.items() if key != "_target_"}
-    if "_target_" not in node:
-        return values
-    cls = resolve(node["_target_"], ".".join((*path, "_target_")))
-    if not (isinstance(cls, type) and issubclass(cls, Settings)):
-        raise UserError(f"{node['_target_']} must be a subclass of cortex.settings.Settings.")
+def build(config: dict[str, Any]) -> Any:
+    """The `Settings` that a config's `_target_` names."""
     try:
-        return cls.model_validate(values)
+        return Settings.model_validate(config)
     except ValidationError as error:
-        raise UserError(_explain(error.errors()[0], cls, path)) from error
+        raise UserError(_explain(error.errors()[0])) from error
 
 
-def resolve(name: str, key: str) -> Any:
-    """The Python object with this dotted name, which the setting `key` gave."""
+def with_defaults(config: dict[str, Any]) -> dict[str, Any]:
+    """The config with every setting in it. It need not be complete, but its keys must exist."""
     try:
-        return pkgutil.resolve_name(str(name))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"{key}: cannot import {name} ({error}).") from error
+        return Settings.model_validate(config).as_config()
+    except ValidationError as error:
+        for unknown in (one for one in error.errors() if one["type"] == "unknown"):
+            raise UserError(_explain(unknown)) from error
+        try:
+            return unchecked(config).as_config()
+        except ValueError:
+            raise UserError(_explain(error.errors()[0])) from error
 
 
-def _explain(error: ErrorDetails, cls: type[Settings], path: tuple[str, ...]) -> str:
-    key = ".".join(map(str, (*path, *error["loc"])))
-    if error["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(key.split(".")[-1], cls.model_fields, n=1)
-        return unknown_setting(key) + (f" Did you mean {close[0]}?" if close else "")
+def _explain(error: ErrorDetails) -> str:
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "unknown":
+        return unknown_setting(f"{key}.{error['ctx']['name']}".lstrip(".")) + error["ctx"]["hint"]
     if error["type"] == "missing":
-        return f"{key} is missing. Give it as +{key}=VALUE."
+        return f"{key} is needed. Give it as {key}=VALUE."
     if error["type"] == "value_error":
         return f"{key}: {str(error['ctx']['error']).removesuffix('.')}.".removeprefix(": ")
     return f"{key}={error['input']} is refused: {error['msg'].replace('Input', 'it', 1)}."

@@ -3,19 +3,20 @@
 JAX and the rest are imported inside functions, which keeps `--help` under a second.
 """
 
+import argparse
 import atexit
+import copy
 import errno
 import gc
 import io
 import itertools
 import os
 import re
-import shlex
 import sys
 import traceback
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
@@ -24,6 +25,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.singleton import Singleton
 from hydra.errors import HydraException, MissingConfigException
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
@@ -51,7 +53,7 @@ OUTPUTS = ("results.nc", "results.csv", "report.html", "figures", "dictionary.nc
 PATH_KEY = re.compile(
     r"(^|[+.])(path|manifest|data|images|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
 )
-INHERITED = ("seed", "cache_dir", "cache_gigabytes")
+GROUPS = ("experiment", "stimulus", "features", "pooling", "hydra")
 MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
@@ -62,11 +64,29 @@ def load_study(overrides: Sequence[str]) -> "Study":
         >>> load_study(["+experiment=inversion", "seed=3"]).observers["expert"].sigma
         0.1
     """
-    with hydra.initialize_config_module("cortex.conf", version_base="1.3"):
-        plain = _plain(hydra.compose("config", list(map(_for_hydra, overrides))))
-    from cortex.config import build
+    # Hydra allows one instance of itself, and the caller may be a Hydra program.
+    callers, Singleton._instances = Singleton._instances, copy.copy(Singleton._instances)
+    Singleton._instances.pop(GlobalHydra, None)
+    try:
+        with hydra.initialize_config_module("cortex.conf", version_base="1.3"):
+            return _study(hydra.compose("config", _for_composing(overrides)))
+    finally:
+        Singleton._instances = callers
 
-    return build(plain)
+
+def _for_composing(words: Sequence[str], config_dir: str | None = None) -> list[str]:
+    """The words as Hydra must get them, since most settings are in Python and in no YAML file."""
+
+    def forced(word: str) -> str:
+        key = word.partition("=")[0].removeprefix("~")
+        own_group = config_dir and Path(with_home(config_dir), key).is_dir()
+        if key in GROUPS or own_group or not re.fullmatch(r"(?!hydra\.)\w[\w.$-]*", key):
+            return word
+        if word.startswith("~"):
+            return f"++{key}=null" if "." in key else word
+        return f"++{word}" if "=" in word else word
+
+    return [forced(_for_hydra(word)) for word in words]
 
 
 def _for_hydra(word: str) -> str:
@@ -78,8 +98,6 @@ def _for_hydra(word: str) -> str:
         return re.sub(r"(?i)\b(null|none|false)\b", "none", word)
     if key in ("~features", "~stimulus"):
         raise UserError(NOT_AN_OPTION)
-    if key in ("--config-dir", "-cd") and equals:
-        return f"{key}={with_home(value)}"
     if not (equals and PATH_KEY.search(key)):
         return word
     if re.match(r"""['"]|(choice|sort|shuffle)\(""", value) and not os.path.lexists(value):
@@ -141,26 +159,61 @@ def _rerun_words(job: Any, sweep: bool = False) -> list[str]:
     kept = r"(?!\+*hydra\.(run\.dir|sweep\.dir|mode)=)" if sweep else r"\+*hydra\.searchpath="
     given = _unresolved(job.overrides)
     own = [word for word in given["hydra"] if re.match(kept, word)]
-    return [*words, *map(_as_typed, [*given["task"], *own])]
+    return [*words, *(_as_typed(word).removeprefix("++") for word in [*given["task"], *own])]
 
 
-def _plain(config: Any) -> dict[str, Any]:
-    """The config with every value filled in, and a whole config in place of each `_words_`."""
+def _study(config: Any) -> "Study":
+    plain = _resolved(config)
+    from cortex.config import build
+
+    return build(plain)
+
+
+def _every_setting(config: Any) -> dict[str, Any]:
+    plain = _resolved(config, complete=False)
+    from cortex.config import with_defaults
+
+    return with_defaults(plain)
+
+
+def _resolved(config: Any, complete: bool = True) -> dict[str, Any]:
+    """The config as plain data. A ${key} in it may name a setting that only Python gives."""
     if "_target_" not in config:
         raise UserError(NO_EXPERIMENT)
-    top: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    given = _unresolved(config)
+    given.pop("hydra", None)
+    if "${" in str(given):
+        from cortex.config import with_defaults
 
-    def expand(node: Any) -> Any:
-        if not isinstance(node, dict):
-            return node
-        if "_words_" not in node:
-            return {key: expand(value) for key, value in node.items()}
-        inner = hydra.compose("config", shlex.split(node.pop("_words_")))
-        OmegaConf.set_struct(inner, False)
-        size = {"stimulus": {"size": top["stimulus"]["size"]}}
-        return _plain(OmegaConf.merge(inner, {key: top[key] for key in INHERITED}, size, node))
+        config = OmegaConf.merge(with_defaults(_without_references(given)), given)
 
-    return expand(top)
+    def values(node: Any, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            is_list = OmegaConf.is_config(node)
+            return OmegaConf.to_container(node, resolve=True) if is_list else node
+        wanted = (key for key in keys if complete or not OmegaConf.is_missing(node, key))
+        return {key: values(node[key], keys[key]) for key in wanted}
+
+    return values(config, given)
+
+
+def _without_references(node: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_references(value) if isinstance(value, dict) else value
+        for key, value in node.items()
+        if isinstance(value, dict) or "${" not in str(value)
+    }
+
+
+def _show_settings(words: list[str], package: str | None) -> None:
+    """`--cfg job`, with the defaults that Hydra cannot know of."""
+    sys.argv[1:] = [*(word for word in words if word != "--resolve"), "--cfg", "job"]
+    with redirect_stdout(io.StringIO()) as composed:
+        _launch()
+    settings = OmegaConf.create(_every_setting(OmegaConf.create(composed.getvalue())))
+    if package:
+        settings = OmegaConf.create({package: OmegaConf.select(settings, package)})
+    print(OmegaConf.to_yaml(settings), end="")
 
 
 def _prepare_environment() -> None:
@@ -181,25 +234,25 @@ def _launch(config: DictConfig) -> None:
     folder, words = Path(job.runtime.output_dir), _rerun_words(job)
     if job.mode == RunMode.RUN:
         try:
-            plain = _plain(config)
+            study = _study(config)
             if _holds_results(folder):
                 raise UserError(f"{folder} already holds results. Choose another hydra.run.dir.")
-            from cortex.runner import run_alone
+            from cortex.runner import run_study
 
-            run_alone(plain, words, folder)
+            run_study(study, words, folder)
         except MISTAKES as error:
             with suppress(OSError):
                 folder.rmdir()  # only if it is empty
             _stop(error)  # here, or Hydra would add a line of its own
         return
 
-    from cortex.runner import run_job
+    from cortex.runner import run_study
     from cortex.store.sweeps import record_job
 
     number, settings = job.job.num, _settings(_unresolved(job.overrides.task))
     record_job(folder, number, settings, "it did not finish.")
     try:
-        table = run_job(_plain(config), words, folder)
+        table = run_study(_study(config), words, folder, with_report=False).flat_table
     except Exception as error:  # whatever went wrong, the other jobs go on
         record_job(folder, number, settings, _describe(error))
     else:
@@ -249,6 +302,9 @@ def _plan_sweep(config: DictConfig) -> "Plan":
     jobs = [{k: v for one in row for k, v in one.items()} for row in itertools.product(*axes)]
     if not jobs:
         raise UserError("The sweep has no jobs, because one of its ranges is empty.")
+    first = [_choices(word)[0] for word in by_key.values()]
+    loader = GlobalHydra.instance().config_loader()
+    _every_setting(loader.load_configuration(job.job.config_name, first, RunMode.RUN))
     sharded = check_shards(jobs, _unresolved(config))
     # Other sweepers choose their jobs as they go.
     return Plan(
@@ -318,11 +374,7 @@ def _describe(error: Exception) -> str:
     if unknown := re.match(r"Could not override '(.+?)'", text):
         if unknown[1] in ("experiment", "stimulus"):
             return NO_EXPERIMENT
-        message = unknown_setting(unknown[1])
-        if {"-m", "--multirun"} & set(sys.argv):
-            # Hydra first reads a sweep's config without the groups that are swept.
-            message += f" If a swept option brings it, write ++{unknown[1]}=VALUE."
-        return message
+        return unknown_setting(unknown[1])
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} is needed. Give it as {error.full_key}=VALUE."
     if text.startswith("Ambiguous value"):
@@ -352,7 +404,16 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")  # a pipe on Windows is often cp1252
     _prepare_environment()
     try:
-        sys.argv[1:] = map(_for_hydra, sys.argv[1:])
+        options = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        for flags in (("--config-dir", "-cd"), ("--cfg", "-c"), ("--package", "-p")):
+            options.add_argument(*flags)
+        given, words = options.parse_known_args()
+        first = ["--config-dir", with_home(given.config_dir)] if given.config_dir else []
+        words = [*first, *_for_composing(words, given.config_dir)]
+        if given.cfg == "job":
+            return _show_settings(words, given.package)
+        shown = (("--cfg", given.cfg), ("--package", given.package))
+        sys.argv[1:] = [*words, *(word for pair in shown if pair[1] for word in pair)]
         _run()
     except MISTAKES as error:
         _stop(error)

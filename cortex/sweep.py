@@ -1,18 +1,20 @@
 """What follows the jobs of a sweep: one report that compares them, or their shards joined."""
 
 import json
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import xarray as xr
 import yaml
 
+from cortex.config import build
 from cortex.errors import UserError
-from cortex.runner import Config, command_line, present, run_alone
-from cortex.store.files import read_attributes, write_dataset, write_table
+from cortex.runner import command_line, present, run_study
+from cortex.store.files import read_attributes
 from cortex.store.run_folder import staged
 from cortex.store.sweeps import Job, JobSettings, merge_jobs, read_jobs
-from cortex.studies.extract import Extract
+from cortex.studies import Result
 
 TERMINAL_FAILURES = 20
 
@@ -26,11 +28,11 @@ class Plan(NamedTuple):
     sharded: bool
 
 
-def check_shards(jobs: list[JobSettings], config: Config) -> bool:
+def check_shards(jobs: list[JobSettings], config: dict[str, Any]) -> bool:
     """Whether the jobs are shards. Refuses shards that would not add up to one whole."""
     shards = [str(job.get("shard", config.get("shard"))) for job in jobs]
-    n = jobs[0].get("n_shards", config.get("n_shards"))
-    if n is None or set(shards) <= {"None", "null"}:
+    n = jobs[0].get("n_shards", config.get("n_shards", 1))
+    if set(shards) <= {"None", "null"}:
         return False
     if any(job | {"shard": 0} != jobs[0] | {"shard": 0} for job in jobs):
         raise UserError("Shards merge only if nothing else is swept. Run one sweep for each.")
@@ -69,12 +71,12 @@ def _compare_jobs(jobs: list[Job], failures: list[str], plan: Plan) -> None:
         "summary": f"{len(jobs) - len(failures)} of {len(jobs)} jobs finished.",
         "failures": json.dumps(failures),
     }
+    result = Result(results, table)
     with staged(plan.folder) as draft:
-        write_table(table, draft / "results.csv")
-        write_dataset(results, draft / "results.nc")
+        result.write_data(draft)
     from cortex.report import sweep  # only now, so that the jobs need not wait for Matplotlib
 
-    present(results, table, sweep.figures(results), plan.folder)
+    present(replace(result, draw=sweep.figures), plan.folder)
 
 
 def _merge_shards(jobs: list[Job], plan: Plan) -> None:
@@ -82,8 +84,6 @@ def _merge_shards(jobs: list[Job], plan: Plan) -> None:
     files = [job.folder / "results.nc" for job in jobs]
     configs = [yaml.safe_load(read_attributes(file)["config"]) for file in files]
     by_shard = {int(config["shard"]): file for config, file in zip(configs, files, strict=True)}
-
-    def merge(study: Extract, draft: Path) -> xr.Dataset:
-        return study.merge([by_shard[shard] for shard in sorted(by_shard)], draft)
-
-    run_alone(configs[0] | {"shard": None}, plan.words, plan.folder, merge)
+    study = build(configs[0] | {"shard": None})
+    merge = partial(study.merge, [by_shard[shard] for shard in sorted(by_shard)])
+    run_study(study, plan.words, plan.folder, write=merge)

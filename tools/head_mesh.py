@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from cortex.stimuli.mesh import vertex_normals
+from cortex.stimuli.rendering.mesh import vertex_normals
 
 Shapes = Float[np.ndarray, "vertex shape 3"]
 Points = Float[np.ndarray, "vertex 3"]

@@ -15,7 +15,7 @@ from jaxtyping import Float
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from cortex.stimuli.raster import rasterise
+from cortex.stimuli.rendering.raster import rasterise
 from tools.head_mesh import (
     Points,
     Triangles,

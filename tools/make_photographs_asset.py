@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 from skimage import data
 
-from cortex.stimuli.image_files import resize
-from cortex.stimuli.photographs import ASSET, STORED_SIZE
+from cortex.stimuli.files.image_files import resize
+from cortex.stimuli.natural import ASSET, STORED_SIZE
 
 # Each is CC0 or in the public domain, as its docstring in `skimage.data` says.
 NAMES = ("camera", "astronaut", "brick", "grass", "gravel", "chelsea", "coffee", "rocket")

@@ -1,7 +1,5 @@
 # @package _global_
 defaults:
-  - parts/poster
+  - /stimulus: null
   - _self_
-
-_target_: cortex.studies.transform_specificity.TransformSpecificity
-figures: cortex.report.poster.transform_specificity
+_target_: cortex.studies.TransformSpecificity

@@ -1,2 +1,1 @@
-_target_: cortex.studies.features.Hardwired
-borders: null # zero or inside; null is zero for objects on black and inside otherwise
+_target_: cortex.encoders.Hardwired

@@ -1,9 +1,1 @@
 _target_: cortex.stimuli.Cars
-size: 128
-background: 0.0
-shadows: true
-scale: 1.0
-yaw: 45.0
-pitch: 15.0
-lamp_azimuth: 0.0
-lamp_elevation: 35.0

@@ -1,9 +1,1 @@
 _target_: cortex.stimuli.Spikes
-size: 128
-background: 0.0
-shadows: true
-scale: 1.0
-yaw: 0.0
-pitch: 0.0
-lamp_azimuth: -30.0
-lamp_elevation: 25.0

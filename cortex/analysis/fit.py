@@ -109,7 +109,7 @@ def _interval_ends(
         end = side[going], subject[going], held
         start = point[going]
         start[rows, held] = np.clip(start[rows, held] + sign[going] * stride[going], 0, 1)
-        found = likelihood.climb(subject[going], candidate[going], start, held)
+        found = likelihood.optimise(subject[going], candidate[going], start, held)
         inside = found.deviance <= limit[subject[going]]
         point[going[inside]] = found.point[inside]
         stride[going] = np.minimum(stride[going] * np.where(inside, 1.5, 0.3), LONGEST_STRIDE)

@@ -21,26 +21,27 @@ MAX_STEPS = 60
 LONGEST_STEP = 0.2  # of the way between the bounds
 # A search ends when its next step promises less deviance than this.
 TOLERANCE = 1e-3
-# Sharp and broad tuning can give the same accuracy, so searches start from several dips.
+# Sharp and broad tuning can give the same accuracy, so searches start from several
+# local minima.
 PROFILE_STARTS, PEAK_STARTS = 2, 3
 STARTING_LAPSE = 0.1  # of the way between its bounds
 
 
-class Climbed(NamedTuple):
+class Optima(NamedTuple):
     """Where searches ended. One that never started has infinite deviance."""
 
     point: Float[np.ndarray, "*searches 3"]
     deviance: Float[np.ndarray, "*searches"]
 
-    def take(self, index: Int[np.ndarray, "*axes n"]) -> "Climbed":
+    def take(self, index: Int[np.ndarray, "*axes n"]) -> "Optima":
         """Some of the searches along the last axis."""
         point = np.take_along_axis(self.point, index[..., None], axis=-2)
-        return Climbed(point, np.take_along_axis(self.deviance, index, axis=-1))
+        return Optima(point, np.take_along_axis(self.deviance, index, axis=-1))
 
-    def best(self) -> "Climbed":
+    def best(self) -> "Optima":
         """The best search along the last axis."""
         point, deviance = self.take(self.deviance.argmin(axis=-1, keepdims=True))
-        return Climbed(point[..., 0, :], deviance[..., 0])
+        return Optima(point[..., 0, :], deviance[..., 0])
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,13 @@ class Likelihood:
             parts.append(_slopes(self.surface, candidate[rows], point[rows], *counts))
         return [np.concatenate(part, dtype=float)[:n] for part in zip(*parts, strict=True)]
 
-    def climb(
+    def optimise(
         self,
         subject: Int[ArrayLike, "*#searches"],
         candidate: Int[ArrayLike, "*#searches"],
         start: Float[np.ndarray, "*searches 3"],
         held: Int[ArrayLike, "*#searches"] = -1,
-    ) -> Climbed:
+    ) -> Optima:
         """Damped Fisher scoring within the bounds, on every axis but `held`. NaNs are skipped."""
         shape, point = start.shape[:-1], start.reshape(-1, 3).copy()
         who, which, fixed = (np.broadcast_to(a, shape).ravel() for a in (subject, candidate, held))
@@ -94,13 +95,13 @@ class Likelihood:
             promising = np.sum(step * gradient[going], axis=-1) > TOLERANCE
             going = going[promising]
             tried = np.clip(point[going] + step[promising], 0, 1)
-        return Climbed(point.reshape(*shape, 3), deviance.reshape(shape))
+        return Optima(point.reshape(*shape, 3), deviance.reshape(shape))
 
     def nodes(self, axis: int) -> Float[np.ndarray, " value"]:
         """Values of sigma or noise for a first scan: about every other node of the table."""
         return np.linspace(0, 1, self.surface.table.shape[1 + axis] // 2)
 
-    def profile(self, axis: int, values: Float[np.ndarray, "*#subject_candidate value"]) -> Climbed:
+    def profile(self, axis: int, values: Float[np.ndarray, "*#subject_candidate value"]) -> Optima:
         """The best fit by subject, candidate and value, with sigma or noise held at `values`."""
         starts = self._starts[axis]
         n_subjects, n_candidates, n_nodes, _ = starts.shape
@@ -109,22 +110,22 @@ class Likelihood:
         sides = (values, other) if axis == SIGMA else (other, values)
         start = np.stack(np.broadcast_arrays(*sides, STARTING_LAPSE), axis=-1)
         subject, candidate = np.indices(other.shape)[:2]
-        return self.climb(subject, candidate, start, held=axis).best()
+        return self.optimise(subject, candidate, start, held=axis).best()
 
     @cached_property
-    def scan(self) -> Climbed:
+    def scan(self) -> Optima:
         """The profile over the whole range of sigma."""
         return self.profile(SIGMA, self.nodes(SIGMA))
 
     @cached_property
-    def peaks(self) -> Climbed:
-        """Local maxima by subject, candidate and start, climbed from the dips of the scan."""
-        index, exists = _dips(self.scan.deviance, PEAK_STARTS)
+    def peaks(self) -> Optima:
+        """Local maxima by subject, candidate and start, from the scan's best local minima."""
+        index, exists = _local_minima(self.scan.deviance, PEAK_STARTS)
         start = np.where(exists[..., None], self.scan.take(index).point, np.nan)
         subject, candidate = np.indices(index.shape)[:2]
-        return self.climb(subject, candidate, start)
+        return self.optimise(subject, candidate, start)
 
-    def maximum(self) -> tuple[Int[np.ndarray, " subject"], Climbed]:
+    def maximum(self) -> tuple[Int[np.ndarray, " subject"], Optima]:
         """Each subject's best candidate, and its highest peak."""
         by_candidate = self.peaks.best()
         return by_candidate.deviance.argmin(axis=-1), by_candidate.best()
@@ -139,7 +140,7 @@ class Likelihood:
         outcomes = np.hstack([self.n_correct, self.n_trials - self.n_correct], dtype=np.float32)
 
         def along(cost: Float[np.ndarray, "candidate node other"]) -> np.ndarray:
-            index, exists = _dips(cost, PROFILE_STARTS)
+            index, exists = _local_minima(cost, PROFILE_STARTS)
             return np.where(exists, index / (cost.shape[-1] - 1), np.nan)
 
         grids = ((costs.reshape(-1, len(row)) @ row).reshape(p.shape[:-1]) for row in outcomes)
@@ -147,14 +148,14 @@ class Likelihood:
         return [np.stack(side) for side in zip(*pairs, strict=True)]
 
 
-def _dips(
+def _local_minima(
     values: Float[np.ndarray, "*axes node"], n: int
 ) -> tuple[Int[np.ndarray, "*axes n"], Bool[np.ndarray, "*axes n"]]:
     """The `n` lowest local minima, and whether there are so many. A level stretch counts once."""
     falls = np.diff(values, axis=-1, prepend=np.inf, append=np.inf) < 0
-    dips = np.where(falls[..., :-1] & ~falls[..., 1:], values, np.inf)
-    index = np.argsort(dips, axis=-1)[..., :n]
-    return index, np.isfinite(np.take_along_axis(dips, index, axis=-1))
+    minima = np.where(falls[..., :-1] & ~falls[..., 1:], values, np.inf)
+    index = np.argsort(minima, axis=-1)[..., :n]
+    return index, np.isfinite(np.take_along_axis(minima, index, axis=-1))
 
 
 def _step(

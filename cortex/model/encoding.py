@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +12,6 @@ from cortex.batching import Function, batch_size, map_batches, stream
 from cortex.model.hmax import HMAX, without_palette
 from cortex.model.s2 import C1, Cells
 
-Layer = Literal["pixels", "c1", "c2"]
 Item = tuple[Float[Array, "row col"], Int[Array, "2"]]
 
 
@@ -55,10 +53,10 @@ def encode(
 def stream_layers(
     model: HMAX,
     images: Iterable[Shaped[ArrayLike, "row col"]],
-    layers: tuple[Layer, ...] = ("c2",),
+    layers: tuple[str, ...] = ("c2",),
     pad: bool = False,
 ) -> Iterator[Float[np.ndarray, " cell"]]:
-    """Yield each image's `layers`, flattened and joined, from one pass.
+    """Yield each image's `layers` (of pixels, c1 and c2), flattened and joined, from one pass.
 
     With `pad`, similar shapes share one compiled program, and only C2 is as it would be without.
     """
@@ -78,7 +76,7 @@ def stream_c1(
 
 
 @cache  # the same function each time, so that it compiles once
-def _joined(layers: tuple[Layer, ...]) -> Function:
+def _joined(layers: tuple[str, ...]) -> Function:
     def respond(model: HMAX, item: Item) -> tuple[Float[Array, " cell"], Bool[Array, ""]]:
         image, extent = item
         c1 = model.c1(image, extent)

@@ -1,6 +1,7 @@
-"""Turns a results dataset into figures and a page. It never sees the study."""
+"""The report page, the style of every figure, and pictures of the model itself."""
 
+from cortex.report.layers import draw_layers
 from cortex.report.page import write_report
 from cortex.report.style import Plate
 
-__all__ = ["Plate", "write_report"]
+__all__ = ["Plate", "draw_layers", "write_report"]

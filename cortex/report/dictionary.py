@@ -8,6 +8,7 @@ from matplotlib.collections import EllipseCollection
 
 from cortex.report.style import WIDTH, Plate, panels
 
+NAME = "figure_2_2"
 COLUMNS = 8
 ANGLES = np.array([0, 45, 90, 135])
 
@@ -42,7 +43,7 @@ def figures(dictionary: xr.Dataset | None) -> Iterator[Plate]:
     axes.set(xlim=(-0.05, 1.1 * COLUMNS - 0.05), ylim=(1.1 * rows - 0.05, -0.05), aspect="equal")
     axes.set_axis_off()
     yield Plate(
-        "figure_2_2",
+        NAME,
         figure,
         "Some of the S2 patches (compare Figure 2.2 of Rosen 2003). Each ellipse is one C1 cell's "
         "orientation; the larger and darker it is, the stronger that cell is within its patch.",

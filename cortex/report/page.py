@@ -3,30 +3,28 @@
 import base64
 import json
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import jinja2
-import matplotlib as mpl
 import pandas as pd
 import xarray as xr
 
-from cortex.report.style import STYLE, Plate
+from cortex.report.style import Plate, as_png, styled
 
 TABLE_ROWS = 120
+NOTEBOOK_ROWS, NOTEBOOK_FIGURES = 20, 3
 
 
 def write_report(
     folder: Path, results: xr.Dataset, table: pd.DataFrame, plates: Iterable[Plate]
 ) -> None:
     """Write `figures/` and `report.html`. Plates are drawn lazily, so they take our style."""
-    with mpl.rc_context(STYLE):
+    with styled():
         figures = [
             plate._asdict() | {"figure": _save(plate, folder / "figures")} for plate in plates
         ]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("cortex.report", "."), autoescape=True
-    )
-    page = environment.get_template("page.html").render(
+    page = _template("page.html").render(
         attrs=results.attrs,
         failures=json.loads(results.attrs.get("failures", "[]")),
         job_verdicts=_html(
@@ -44,6 +42,26 @@ def write_report(
         versions=json.loads(results.attrs["versions"]),
     )
     (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def notebook_view(
+    results: xr.Dataset, table: pd.DataFrame, verdicts: pd.DataFrame, plates: Iterable[Plate]
+) -> str:
+    """The summary, the start of the table, the verdicts and the first figures, as HTML."""
+    with styled():
+        shown = list(islice(plates, NOTEBOOK_FIGURES))
+    return _template("notebook.html").render(
+        attrs=results.attrs,
+        table=_html(table.head(NOTEBOOK_ROWS)),
+        more_rows=max(len(table) - NOTEBOOK_ROWS, 0),
+        verdicts=_html(verdicts.reset_index()),
+        figures=[(base64.b64encode(as_png(p.figure)).decode(), p.caption) for p in shown],
+    )
+
+
+def _template(name: str) -> jinja2.Template:
+    loader = jinja2.PackageLoader("cortex.report", ".")
+    return jinja2.Environment(loader=loader, autoescape=True).get_template(name)
 
 
 def _records(results: xr.Dataset, dim: str) -> list[dict[str, object]]:

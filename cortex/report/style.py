@@ -1,14 +1,18 @@
 """The look of every figure, and the marks that several share."""
 
+import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from jaxtyping import UInt8
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
@@ -25,22 +29,11 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "savefig.dpi": 200,
 }
-NAMES = {
-    "n_afferents": "Afferents",
-    "noise": "Noise SD",
-    "n_units": "Units",
-    "n_most_active": "Most active units",
-    "sigma": "Tuning width sigma",
-}
-SHARE = "Partner's share in the morph"
 # A line to read values against: chance, no effect or a bound.
 GUIDE: dict[str, Any] = {"color": "0.6", "linewidth": 0.7, "linestyle": ":"}
 
 # Images, and the label under each.
 Row = tuple[UInt8[np.ndarray, "n row col"], Sequence[str]]
-
-# A label in another script shows as boxes in a figure, and rightly in the tables.
-warnings.filterwarnings("ignore", "Glyph .* missing from font")
 
 
 class Plate(NamedTuple):
@@ -52,14 +45,41 @@ class Plate(NamedTuple):
     claims: tuple[str, ...] = ()
 
 
-def numbered(number: str, figure: Figure, caption: str) -> Plate:
-    """A plate that is named and captioned as a figure of the thesis."""
-    return Plate(f"figure_{number.replace('.', '_')}", figure, f"Figure {number}. {caption}")
+class NotebookFigure(Figure):
+    """A figure that a notebook shows by itself, as it otherwise does only for pyplot's."""
+
+    def _repr_png_(self) -> bytes:
+        return as_png(self)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save in our style."""
+    with rc_context(STYLE), warnings.catch_warnings():
+        # A label in another script shows as boxes in a figure, and rightly in the tables.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def as_png(figure: Figure) -> bytes:
+    """The figure at a size for the screen."""
+    with styled():
+        figure.savefig(file := io.BytesIO(), format="png", dpi=110)
+    return file.getvalue()
+
+
+def picture_plate(name: str, png: bytes) -> Plate:
+    """A figure that exists only as a picture."""
+    image = imread(io.BytesIO(png))
+    figure, ((axes,),) = panels(1, 1, WIDTH * image.shape[0] / image.shape[1])
+    axes.imshow(image)
+    axes.set_axis_off()
+    return Plate(name, figure, "As the run saved it.")
 
 
 def panels(rows: int, cols: int, height: float, **options: Any) -> tuple[Figure, np.ndarray]:
     """A full-width figure, `height` inches tall, and its (rows, cols) array of axes."""
-    figure = Figure((WIDTH, height), layout="constrained")
+    figure = NotebookFigure((WIDTH, height), layout="constrained")
     return figure, figure.subplots(rows, cols, squeeze=False, **options)
 
 
@@ -86,19 +106,6 @@ def curve(
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
-def paired_bars(axes: Axes, results: xr.Dataset, dim: str) -> np.ndarray:
-    """Upright beside inverted accuracy for each entry of `dim`. Returns the bars' positions."""
-    x = np.arange(results.sizes[dim]) + np.array([[-0.2], [0.2]])
-    for position, orientation in zip(x, ("upright", "inverted"), strict=True):
-        side = results.sel(orientation=orientation)
-        axes.bar(position, side["accuracy"], 0.38, label=orientation)
-        axes.vlines(position, side["ci_low"], side["ci_high"], color="black", linewidth=1)
-    axes.set_xticks(x.mean(axis=0), [tick(value) for value in results[dim].values])
-    axes.set_ylim(0, 1.02)
-    chance(axes)
-    return x
-
-
 def nth_marker(index: int) -> str:
     """Tells curves apart without their colours."""
     return "os^Dv"[index % 5]
@@ -106,7 +113,9 @@ def nth_marker(index: int) -> str:
 
 def layer_name(layer: str) -> str:
     """A layer as figures write it."""
-    return {"pixels": "pixels", "tuned": "Tuned units"}.get(layer, layer.upper())
+    return {"pixels": "pixels", "features": "features", "tuned": "Tuned units"}.get(
+        layer, layer.upper()
+    )
 
 
 def tick(value: object) -> str:
@@ -127,24 +136,6 @@ def sheet(rows: Mapping[str, Row]) -> Figure:
         axes.set_title(title, loc="left")
         axes.tick_params(length=0)
     return figure
-
-
-def morph_row(results: xr.Dataset) -> dict[str, Row]:
-    """An experiment's `morph_line`, for a `sheet`."""
-    shares = [f"{share:.0%}" for share in results["share"].values]
-    return {"A morph line, by the partner's share": (results["morph_line"].values, shares)}
-
-
-def templates_plate(results: xr.Dataset) -> Plate:
-    """The sheet of an experiment's `templates`."""
-    figure = sheet({"Templates": (results["templates"].values, [])})
-    return Plate("stimuli", figure, "Some of the objects that units are tuned to.")
-
-
-def examples_plate(results: xr.Dataset) -> Plate:
-    """The sheet of a study's named `examples`."""
-    rows = {"Images": (results["examples"].values, list(map(short, results["example"].values)))}
-    return Plate("stimuli", sheet(rows), "Some of the images, as the model received them.")
 
 
 def short(name: str, length: int = 11) -> str:

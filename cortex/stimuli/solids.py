@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from cortex.stimuli.mesh import Mesh
+from cortex.stimuli.rendering.mesh import Mesh
 
 # How far an object may reach from the centre. The rest keeps the frame's outermost pixels clear.
 REACH = 0.96

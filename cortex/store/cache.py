@@ -20,9 +20,14 @@ class Cache:
     """Arrays under `folder`, found by what they were computed from and by the code's version."""
 
     folder: Path
-    max_bytes: float
+    max_bytes: float = 5e9
 
-    def fetch(self, key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    def fetch(
+        self,
+        key: object,
+        compute: Callable[[], np.ndarray],
+        on_hit: Callable[[], None] = lambda: None,
+    ) -> np.ndarray:
         """The array for `key`, a nest of settings, arrays and plain values; computed if need be.
 
         A folder that cannot be written to is still read.
@@ -37,6 +42,7 @@ class Cache:
             array = np.load(io.BytesIO(archive.read("array.npy")))
             with suppress(OSError):
                 os.utime(path)
+            on_hit()
             return array
         array = compute()
         with suppress(OSError), atomic(path) as partial, partial.open("wb") as file:

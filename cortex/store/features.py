@@ -20,6 +20,17 @@ def widths(layout: Layout) -> dict[str, int]:
     return {name: math.prod(axes.values()) for name, axes in layout.items()}
 
 
+def layer_columns(layout: Layout) -> dict[str, slice]:
+    """Each layer's part of a flat vector. A layer may have several variables: `c1_band0` on."""
+    columns: dict[str, slice] = {}
+    end = 0
+    for name, width in widths(layout).items():
+        layer = name.split("_")[0]
+        columns[layer] = slice(columns[layer].start if layer in columns else end, end + width)
+        end += width
+    return columns
+
+
 def split(block: Block, layout: Layout) -> dict[str, Float[np.ndarray, "image ..."]]:
     """Flat vectors as named arrays."""
     parts = np.split(block, np.cumsum(list(widths(layout).values()))[:-1], axis=1)

@@ -1,5 +1,6 @@
 """The file formats: versioned netCDF datasets and CSV tables, each written whole or not at all."""
 
+import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,19 +30,19 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def begun(path: Path) -> Path:
+def partial_path(path: Path) -> Path:
     """Where features can be streamed that `write_dataset` is to complete as `path`."""
     return path.with_name(f"{path.name}.partial")
 
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
     """Save as netCDF, stamped with the format version."""
-    exists, stamped = begun(path).exists(), _storable(dataset)
+    exists, stamped = partial_path(path).exists(), _storable(dataset)
     stamped.attrs["format_version"] = FORMAT_VERSION
     # Through a Python file, a full disk is a plain OSError, and HDF5 asks for no file lock.
-    with begun(path).open("r+b" if exists else "w+b") as stream:
+    with partial_path(path).open("r+b" if exists else "w+b") as stream:
         stamped.to_netcdf(stream, mode="a" if exists else "w", engine="h5netcdf")
-    begun(path).replace(path)
+    partial_path(path).replace(path)
 
 
 def netcdf_name(name: object) -> str:
@@ -115,6 +116,24 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     """Save as CSV."""
     with atomic(path) as partial:
         as_text(table).to_csv(partial, index=False, errors="backslashreplace")
+
+
+def read_results_table(path: Path, results: xr.Dataset) -> pd.DataFrame:
+    """A run's `results.csv`, indexed by its conditions. Its dataset says which columns are text."""
+    text = {name: str for name, values in results.variables.items() if values.dtype.kind in "OUS"}
+    try:
+        table = pd.read_csv(
+            path, dtype=text, keep_default_na=False, na_values="", float_precision="round_trip"
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot read {path}: it is missing or damaged.") from error
+    table = table.fillna(dict.fromkeys(text, "")).replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+    # In a sweep's dataset, every dimension is a condition.
+    listed = results.attrs.get("conditions")
+    conditions = [
+        name for name in (json.loads(listed) if listed else results.dims) if name in table
+    ]
+    return table.set_index(conditions) if conditions else table
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -45,7 +45,7 @@ def _content(value: object) -> object:
         return {ascii(_content(name)): _content(item) for name, item in value.items()}
     kind: type = type(value)
     if isinstance(value, Settings):
-        return _class_version(kind), _content((value.fields(), value.fingerprint()))
+        return _class_version(kind), _content((value.fingerprint(), value.fields()))
     if hasattr(value, "fingerprint"):
         return _class_version(kind), _content(value.fingerprint())
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

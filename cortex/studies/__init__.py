@@ -1,5 +1,46 @@
-"""One file per experiment: checked settings in, an xarray dataset out."""
+"""Every experiment as a class: `Inversion(stimulus=Cars(), seed=1).result()`."""
 
+from importlib import import_module
+from typing import Any
+
+from cortex.studies.result import Result
 from cortex.studies.study import Study
 
-__all__ = ["Study"]
+# Imported on first use, so that a run loads only its own libraries.
+_MODULES = {
+    "Attribution": "probes.attribution",
+    "ClassSpecificity": "leibo2011.class_specificity",
+    "Controversial": "probes.controversial",
+    "ExpertiseGrid": "rosen2003.expertise_grid",
+    "Extract": "tools.extract",
+    "FacePatches": "faces.face_patches",
+    "Fisher": "probes.fisher",
+    "Fit": "probes.fit.fit",
+    "Fmri": "rosen2003.fmri",
+    "Holistic": "faces.holistic",
+    "Invariance": "leibo2011.invariance",
+    "Inversion": "rosen2003.inversion",
+    "Metamers": "probes.metamers",
+    "NonshapeCues": "leibo2011.nonshape_cues",
+    "Observer": "parts.observers",
+    "Pooling": "parts.pooling",
+    "Preferred": "probes.preferred",
+    "Replicate": "replicate.replicate",
+    "Rotation": "rosen2003.rotation",
+    "Rsa": "tools.rsa",
+    "Stimuli": "tools.stimuli",
+    "Training": "faces.training",
+    "TransformSpecificity": "leibo2011.transform_specificity",
+}
+
+__all__ = ["Result", "Study", *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

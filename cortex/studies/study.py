@@ -2,121 +2,241 @@
 
 import abc
 import io
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import platformdirs
 import xarray as xr
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from cortex.encoders import Encoder, Features, Hardwired, HMAXEncoder, as_features
+from cortex.encoders.encoder import Capability, Examples
+from cortex.encoders.hmax_features import PatchFeatures
+from cortex.errors import UserError
 from cortex.model import HMAX
 from cortex.model.patches import PatchS2
-from cortex.settings import Positive, Settings, expanded
-from cortex.stimuli import ObjectClass, Stimulus
+from cortex.seeds import random_stream
+from cortex.settings import TARGET, Positive, Settings, expanded, import_named, overlay, unchecked
+from cortex.stats.intervals import identity_counts, resample
+from cortex.stats.verdicts import Check, Claim, verdicts
+from cortex.stimuli import Faces, ObjectClass, Stimulus, StimulusSet
+from cortex.stimuli.stimulus import GivenSet, Photographs
 from cortex.store import Cache
 from cortex.store.dictionaries import dictionary_dataset
-from cortex.studies.claims import SCOPES, Check, verdicts
-from cortex.studies.features import Features, PatchFeatures
-from cortex.studies.intervals import identity_counts, resample
-from cortex.studies.pooling import Pooling
-from cortex.studies.seeds import random_stream
+from cortex.studies.parts.pooling import Pooling
+from cortex.studies.result import Result, record
+
+if TYPE_CHECKING:
+    from cortex.report import Plate
+
+Defaults = dict[str, Any]
+Plates = Iterable["Plate"]
 
 
 class Study(Settings):
     """An experiment's settings, which are the whole config. A new one defines `run` and `table`.
 
-    The first line of a subclass's docstring is the title of its report. `figures` names a function
-    from the dataset to figures, if there is one.
+    The first line of a subclass's docstring is the title of its report.
+
+    Attributes:
+        stimulus: A 3-D class, a `Folder` or a `StimulusSet`.
+        features: An option of `cortex.encoders`, an HMAX model, or a function of images.
+        pooling: What templates are stored under, and how their units combine.
+        seed: Decides everything random: identities, patches, subsets and intervals.
+        cache_dir: Where features are kept. None is the platform's user cache.
+        figures: "own", None for no figures, or a function from the dataset to `Plate`s.
     """
 
+    is_option = True
     # Why the `pooling` group has no meaning for this experiment, if it has none.
     no_pooling: ClassVar[str] = ""
+    needs: ClassVar[tuple[Capability, ...]] = ()
+    claims: ClassVar[Mapping[str, Claim]] = {}
+    # In an experiment that takes both kinds of stimulus, the settings that only one kind has.
+    rendered_only: ClassVar[tuple[str, ...]] = ()
+    photographs_only: ClassVar[tuple[str, ...]] = ()
 
     stimulus: Stimulus
     features: Features
     pooling: Pooling
-    seed: int = Field(ge=0)
-    cache_dir: Path
-    cache_gigabytes: Positive
-    figures: str | None = None
+    seed: int = Field(0, ge=0)
+    cache_dir: Path = None  # type: ignore[assignment]
+    cache_gigabytes: Positive = 5
+    figures: str | Callable[..., Any] | None = "own"
+
+    @classmethod
+    def groups(cls, given: Defaults) -> Defaults:
+        """The experiment's defaults for `stimulus`, `features` and `pooling`, where it has any.
+
+        They hold for whichever class is chosen, unless the user has set the same setting.
+        """
+        return {}
+
+    @classmethod
+    def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
+        """The defaults that depend on the stimulus, the features or another setting."""
+        return {}
+
+    @classmethod
+    def completed(cls, given: Defaults) -> Defaults:
+        given = super().completed(given)
+        if isinstance(given.get("stimulus"), StimulusSet):
+            given["stimulus"] = GivenSet(images=given["stimulus"])
+        if "features" in given:
+            given["features"] = as_features(given["features"])
+        usual = {"stimulus": Faces, "features": Hardwired, "pooling": Pooling}
+        for name, chosen in usual.items():
+            default = {TARGET: chosen} | cls.groups(given).get(name, {})
+            given[name] = overlay(default, given.get(name, {}))
+        stimulus, features = unchecked(given["stimulus"]), unchecked(given["features"])
+        if not (isinstance(stimulus, Stimulus) and isinstance(features, Features)):
+            return given  # which the checks will refuse
+        if wrong := [name for name in cls._unused(stimulus) if given.pop(name, None) is not None]:
+            raise ValueError(
+                f"photographs cannot be morphed, moved or relit, so drop {wrong[0]}"
+                if isinstance(stimulus, Photographs)
+                else f"{wrong[0]} is a setting for photographs, so drop it"
+            )
+        defaults = cls.defaults(stimulus, features, given)
+        return defaults | {name: overlay(defaults.get(name), given[name]) for name in given}
+
+    @classmethod
+    def _unused(cls, stimulus: Stimulus) -> tuple[str, ...]:
+        return cls.rendered_only if isinstance(stimulus, Photographs) else cls.photographs_only
+
+    def as_config(self) -> dict[str, Any]:
+        config, unused = super().as_config(), self._unused(self.stimulus)
+        # An entry that was dropped must be listed as such, or it would come back as a default.
+        static = {name: field.default for name, field in type(self).model_fields.items()}
+        defaults = static | self.defaults(self.stimulus, self.features, self.given())
+        for name, entries in defaults.items():
+            if isinstance(entries, dict) and isinstance(getattr(self, name), dict):
+                config[name] |= {key: None for key in entries if key not in config[name]}
+        return {name: value for name, value in config.items() if name not in unused}
 
     @field_validator("cache_dir", mode="before")
     @classmethod
     def _default_cache(cls, folder: object) -> Path:
-        if folder is None:
-            return platformdirs.user_cache_path("cortex-hmax")
-        return expanded(folder)
+        return platformdirs.user_cache_path("cortex-hmax") if folder is None else expanded(folder)
+
+    @field_validator("figures")
+    @classmethod
+    def _figures_exist(cls, figures: Any) -> Any:
+        return import_named(figures) if isinstance(figures, str) and figures != "own" else figures
+
+    @field_validator("features")
+    @classmethod
+    def _features_are_capable(cls, features: Features) -> Features:
+        if lacking := [need for need in cls.needs if need not in features.capabilities]:
+            raise ValueError(
+                f"this experiment needs {lacking[0]}, which only HMAX provides. Choose "
+                "features=hardwired, learned or natural"
+            )
+        return features
 
     @field_validator("pooling")
     @classmethod
     def _pooling_has_meaning(cls, pooling: Pooling) -> Pooling:
-        if cls.no_pooling and pooling != Pooling(over="none"):
+        if cls.no_pooling and pooling != Pooling():
             raise ValueError(f"{cls.no_pooling}, so leave it at none")
         return pooling
+
+    @model_validator(mode="after")
+    def _large_enough(self) -> Self:
+        self.check_size("stimulus", self.stimulus)
+        return self
 
     @abc.abstractmethod
     def run(self) -> xr.Dataset:
         """Do the experiment. The attribute `summary`, if set, is shown above the table."""
 
-    def cached_results(self) -> xr.Dataset:
-        """`run`, through the cache."""
+    @abc.abstractmethod
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        """The headline table: conditions in the index, and the main measure as first column."""
 
-        def compute() -> np.ndarray:
-            # On a copy, so that its features do not stay in memory.
-            return np.frombuffer(self.replace().run().to_netcdf(engine="h5netcdf"), np.uint8)
-
-        stored = self.cache.fetch(self, compute)
-        return xr.load_dataset(io.BytesIO(stored.tobytes()), engine="h5netcdf")
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        """The experiment's own figures, from its dataset alone. Only this needs Matplotlib."""
+        return []
 
     def write(self, folder: Path) -> xr.Dataset:
         """`run`, for a run with a folder. A study overrides it to put further files there."""
         return self.run()
 
-    @abc.abstractmethod
-    def table(self, results: xr.Dataset) -> pd.DataFrame:
-        """The headline table: conditions in the index, and the main measure as first column."""
+    def result(self) -> Result:
+        """Do the experiment, and give all that the command line would write."""
+        with tempfile.TemporaryDirectory() as folder:
+            # On a copy, so that files are read afresh and the features do not stay in memory.
+            return record(self.replace(), Path(folder), f"{self!r}.result()").detached(Path(folder))
+
+    def cached_results(self) -> xr.Dataset:
+        """`run`, through the cache."""
+
+        def compute() -> np.ndarray:
+            return np.frombuffer(self.replace().run().to_netcdf(engine="h5netcdf"), np.uint8)
+
+        stored = self.cache.fetch(self, compute)
+        return xr.load_dataset(io.BytesIO(stored.tobytes()), engine="h5netcdf")
 
     @property
     def cache(self) -> Cache:
         return Cache(self.cache_dir / "arrays", self.cache_gigabytes * 1e9)
 
     @cached_property
-    def model(self) -> HMAX:
-        return self.features.model(self.training_images(), self.seed, self.cache)
+    def photographs(self) -> StimulusSet:
+        """The photographs that the features can take, as far as their headers show."""
+        if not isinstance(self.stimulus, Photographs):
+            raise UserError("This experiment needs image files. Give stimulus=folder.")
+        return self.stimulus.as_set().suited_to(self.features.shape_problem)
 
-    def training_images(self) -> Stimulus:
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The encoder that `features` describes."""
+        return self.features.encoder(self.training_images(), self.seed, self.cache)
+
+    @property
+    def model(self) -> HMAX:
+        """The HMAX model that `features` describes."""
+        if not isinstance(self.encoder, HMAXEncoder):
+            raise UserError("This experiment needs HMAX. Choose features=hardwired.")
+        return self.encoder.model
+
+    def training_images(self) -> Examples:
         """What features may be learned from."""
-        return self.stimulus
+        return self.photographs if isinstance(self.stimulus, Photographs) else self.stimulus
+
+    def dictionary(self) -> xr.Dataset | None:
+        """The model's S2 patches, if it has any."""
+        if isinstance(self.features, PatchFeatures) and isinstance(self.model.s2, PatchS2):
+            return dictionary_dataset(self.model.s2.patches, self.features.preset)
+        return None
 
     def check_afferents(self, name: str, n_afferents: int) -> None:
-        """Refuse more afferents than there are C2 units."""
-        if n_afferents > self.features.n_units:
+        """Refuse more afferents than the thesis's model has. With other features it means all."""
+        if isinstance(self.features, Hardwired) and n_afferents > self.features.n_units:
             raise ValueError(
                 f"{name} ({n_afferents}) exceeds the {self.features.n_units} C2 units there are"
             )
 
     def check_size(self, name: str, stimulus: Stimulus) -> None:
-        """Refuse rendered images that are smaller than the largest S1 filter."""
-        least = self.features.front_end().min_side
-        if isinstance(stimulus, ObjectClass) and stimulus.size < least:
-            raise ValueError(f"{name}.size must be at least {least} for these features")
+        """Refuse rendered images of a size that the features cannot take."""
+        size = stimulus.size if isinstance(stimulus, ObjectClass) else None
+        if size and (problem := self.features.shape_problem((size, size))):
+            raise ValueError(f"{name}.size does not suit these features: {problem}")
 
     def tests(self, claim: str) -> bool:
         """Whether this run has the kind of stimulus, features and pooling that a claim is about."""
-        scope = SCOPES[claim]
-        return (
-            isinstance(self.stimulus, scope.stimuli)
-            and isinstance(self.features, scope.features)
-            and self.pooling.over in scope.poolings
-        )
+        made = self.claims.get(claim)
+        return bool(made and made.covers(self.stimulus, self.features, self.pooling.over))
 
     def verdicts(self, checks: Iterable[Check]) -> xr.Dataset:
         """The verdicts on those claims that this run `tests`."""
-        return verdicts(check for check in checks if self.tests(check.claim))
+        return verdicts((check for check in checks if self.tests(check.claim)), self.claims)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A fresh random stream that depends on the seed and the purpose alone."""
@@ -126,9 +246,3 @@ class Study(Settings):
         """The mean over the identities along `dim`, in each resample. Every call draws the same."""
         counts = identity_counts(self.rng("bootstrap"), values.sizes[dim])
         return resample(values, xr.DataArray(counts, dims=("resample", dim)))
-
-    def dictionary(self) -> xr.Dataset | None:
-        """The model's S2 patches, if it has any."""
-        if isinstance(self.features, PatchFeatures) and isinstance(self.model.s2, PatchS2):
-            return dictionary_dataset(self.model.s2.patches, self.features.preset)
-        return None

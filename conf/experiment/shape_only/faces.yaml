@@ -1,4 +1,0 @@
-# @package stimulus
-skin_tone: false
-skin_texture: false
-brows: false

@@ -1,2 +1,0 @@
-# @package stimulus
-vertex_colours: false

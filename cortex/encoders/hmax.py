@@ -1,0 +1,66 @@
+"""Any HMAX model as an encoder."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from cortex.batching import stream
+from cortex.encoders.encoder import Encoder, pixel_axes
+from cortex.model import HMAX
+from cortex.model.encoding import stream_layers
+from cortex.stimuli.files.image_files import Picture
+from cortex.stimuli.files.image_formats import Shape
+from cortex.store.features import Layout
+
+# A correlation over this many of S2's millions of cells is within about 0.01 of the whole.
+S2_CELLS = 20_000
+
+
+class HMAXEncoder(Encoder):
+    """Pixels, C1 and C2 from one pass. Asked for alone, `s2` is a fixed sample of S2's cells."""
+
+    layers = ("pixels", "c1", "c2")
+    capabilities = ("gradients", "C1 maps to attend to", "a dictionary to mirror")
+    any_shape = ("c2",)
+    retinotopic = "s2"
+
+    model: HMAX
+
+    @property
+    def n_units(self) -> int:
+        return self.model.s2.n_units
+
+    def shape_problem(self, shape: Shape) -> str | None:
+        return self.model.shape_problem(shape)
+
+    def encode(
+        self, images: Iterable[Picture], layers: tuple[str, ...], mixed_shapes: bool
+    ) -> Iterator[Float[np.ndarray, " cell"]]:
+        if layers == ("pixels",):
+            return (image.ravel() for image in images)
+        if layers == ("s2",):
+            # S2 maps are far larger than C2, so a batch holds fewer images.
+            return stream(_s2_sample, self.model, images, lambda image: 8 * image.size)
+        return stream_layers(self.model, images, layers, pad=mixed_shapes)
+
+    def layout(self, layers: Sequence[str], image: Picture) -> Layout:
+        cells = [band.cells(np.array(image.shape)).tolist() for band in self.model.bands]
+        everything = {
+            "pixels": pixel_axes(image.shape),
+            **{
+                f"c1_band{b}": {"bar_angle": 4, f"row_{b}": rows, f"col_{b}": cols}
+                for b, (rows, cols) in enumerate(cells)
+            },
+            "c2": {"unit": self.n_units},
+        }
+        return {name: axes for name, axes in everything.items() if name.split("_")[0] in layers}
+
+
+def _s2_sample(model: HMAX, image: Float[Array, "row col"]) -> Float[Array, " cell"]:
+    maps = [band.ravel() for band in model.layers(image).s2]
+    share, rng = S2_CELLS / sum(map(len, maps)), np.random.default_rng(0)
+    return jnp.concatenate(
+        [band[rng.integers(len(band), size=round(share * len(band)))] for band in maps]
+    )

@@ -1,0 +1,1 @@
+"""Heads, with their skin, hair and parts."""

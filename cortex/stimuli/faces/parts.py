@@ -1,0 +1,117 @@
+"""Heads whose eyes, nose or mouth are another person's, or are moved.
+
+Each change is a smooth displacement of the vertices. Paint is tied to them, so it follows.
+"""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Float
+
+from cortex.stimuli.faces.heads import Faces, Identity
+from cortex.stimuli.faces.skin import HAIR, ramp
+from cortex.stimuli.object_class import SCENE_SETTINGS, morph
+from cortex.stimuli.rendering.mesh import Mesh
+from cortex.stimuli.rendering.scene import Scene
+
+PARTS = ("eyes", "nose", "mouth")  # the eyes come with their brows
+# In millimetres on the skin's map, where each part fades in, is whole, and fades out again: first
+# outward from the midline, then upward.
+REGIONS = (
+    ((1, 14, 50, 66), (-25, -14, 23, 35)),
+    ((-2, -1, 18, 28), (-55, -47, -14, 0)),
+    ((-2, -1, 27, 42), (-96, -81, -56, -46)),
+)
+MILLIMETRE = 0.007  # in the frame
+NO_SHARES = np.zeros(len(PARTS))
+RIM = 0.1  # the weight at which a part's box ends
+
+
+class AlteredFaces(Faces):
+    """Faces with changed parts and spacing. `alter` makes their identity vectors."""
+
+    def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n altered"]:
+        return alter(super().sample(rng, n))
+
+    def mesh(self, identity: Float[Array, " altered"]) -> Mesh:
+        shares, spacing, people = jnp.split(identity, [len(PARTS), len(PARTS) + 1])
+        face, donor = people.reshape(2, -1)
+        head = super().mesh(face)
+        difference = super().mesh(donor).vertices - head.vertices
+        eyes, nose, mouth = _weights(head)
+        # The eyes move as mirror images of each other, and the other parts as one piece.
+        mirrored = jnp.ones_like(difference).at[:, 0].set(jnp.sign(head.surface[0]))
+
+        def reshaping(weight: Float[Array, " vertex"], axes: ArrayLike) -> Float[Array, "vertex 3"]:
+            """Toward the donor's shape, without the move to the donor's place."""
+            move = weight @ (axes * difference) / weight.sum()
+            return weight[:, None] * (difference - axes * move)
+
+        shapes = jnp.stack([reshaping(eyes, mirrored), reshaping(nose, 1), reshaping(mouth, 1)])
+        apart = jnp.stack([eyes * mirrored[:, 0], -mouth, jnp.zeros_like(mouth)], axis=-1)
+        moved = head.vertices + jnp.tensordot(shares, shapes, 1) + spacing * MILLIMETRE * apart
+        return eqx.tree_at(lambda mesh: mesh.vertices, head, moved)
+
+    def boxes(self, shot: Float[np.ndarray, " column"]) -> Float[np.ndarray, "part 2 2"]:
+        """Where each part is in a shot: its (top, left) and (bottom, right), in pixels."""
+        return np.asarray(_boxes(self, jnp.asarray(shot)))
+
+
+def alter(
+    face: Float[np.ndarray, "*#axes parameter"],
+    donor: Float[np.ndarray, "*#axes parameter"] | None = None,
+    shares: Float[np.ndarray, "*#axes part"] = NO_SHARES,
+    spacing: Float[ArrayLike, "*#axes"] = 0.0,
+) -> Float[np.ndarray, "*axes altered"]:
+    """`face` with the donor's share in each of `PARTS`, which stay where they were.
+
+    `spacing` then moves each eye outward and the mouth down by that many millimetres.
+    """
+    donor = face if donor is None else donor
+    spacing = np.asarray(spacing)[..., None]
+    axes = np.broadcast_shapes(*(part.shape[:-1] for part in (shares, spacing, face, donor)))
+    shares, spacing, face, donor = (
+        np.broadcast_to(part, (*axes, part.shape[-1])) for part in (shares, spacing, face, donor)
+    )
+    own = Identity.unpack(face)
+    eyes, _, mouth = (Identity.unpack(morph(face, donor, s)) for s in np.moveaxis(shares, -1, 0))
+    tone = own.tone._replace(iris=eyes.tone.iris, lips=mouth.tone.lips)
+    painted = own._replace(tone=tone, brows=eyes.brows).pack()
+    return np.concatenate([shares, spacing, painted, donor], axis=-1)
+
+
+def with_skin_of(
+    face: Float[np.ndarray, "*#axes parameter"], others: Float[np.ndarray, "*axes parameter"]
+) -> Float[np.ndarray, "*axes parameter"]:
+    """`others` with the face's skin and hair, so that their halves join in one tone."""
+    own, theirs = Identity.unpack(np.broadcast_to(face, others.shape)), Identity.unpack(others)
+    tone = theirs.tone._replace(skin=own.tone.skin)
+    return theirs._replace(
+        tone=tone, texture=own.texture, blotches=own.blotches, hair=own.hair
+    ).pack()
+
+
+def _weights(head: Mesh) -> Float[Array, "part vertex"]:
+    """How far each vertex belongs to each part."""
+    x, y, z, *_, kind = map(jnp.asarray, head.surface)
+
+    def plateau(position: Array, ends: tuple[int, int, int, int]) -> Array:
+        return ramp(position, ends[0], ends[1]) * ramp(position, ends[3], ends[2])
+
+    front = ramp(z, -35.0, -12.0) * (kind < HAIR)
+    eyes, nose, mouth = (front * plateau(jnp.abs(x), out) * plateau(y, up) for out, up in REGIONS)
+    # The nose's region takes in the inner corners of the eyes, which must not go with it.
+    return jnp.stack([eyes, nose * (1 - eyes), mouth])
+
+
+@eqx.filter_jit
+def _boxes(faces: AlteredFaces, shot: Float[Array, " column"]) -> Float[Array, "part 2 2"]:
+    split = len(SCENE_SETTINGS)
+    with jax.default_matmul_precision("highest"):
+        head = faces.mesh(shot[split:])
+    x, y, _ = Scene(*shot[:split]).place(head.vertices).T
+    pixels = jnp.stack([1 - y, 1 + x], axis=-1) * faces.size / 2
+    inside = _weights(head)[..., None] > RIM
+    first = jnp.where(inside, pixels, jnp.inf).min(axis=1)
+    return jnp.stack([first, jnp.where(inside, pixels, -jnp.inf).max(axis=1)], axis=1)

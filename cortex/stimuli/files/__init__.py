@@ -1,0 +1,1 @@
+"""Users' own images and meshes, read from folders."""

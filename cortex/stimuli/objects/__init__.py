@@ -1,0 +1,1 @@
+"""Cars and the novel object classes."""

@@ -1,0 +1,1 @@
+"""The renderer: from a mesh and a scene to a grey image."""

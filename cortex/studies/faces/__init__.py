@@ -1,0 +1,1 @@
+"""Experiments on faces that go past the two papers."""

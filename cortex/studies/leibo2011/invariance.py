@@ -1,0 +1,173 @@
+"""`+experiment=invariance`: the same-different task of Leibo, Mutch & Poggio (2011)."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pydantic import Field
+
+from cortex.encoders.encoder import Examples
+from cortex.settings import Levels
+from cortex.stats.verdicts import Check, Measure
+from cortex.stimuli import Faces, Scene, Stimulus
+from cortex.stimuli.stimulus import Photographs
+from cortex.studies.leibo2011.early_layers import layer_distances
+from cortex.studies.leibo2011.photograph_scores import score_photographs
+from cortex.studies.leibo2011.protocol import PosterStudy, Series, over_splits, pictured, stack
+from cortex.studies.parts.people import People
+from cortex.studies.study import Defaults, Plates
+
+# Objects are drawn this much smaller when they move or grow, so that they stay in the frame.
+ROOM = 0.5
+# Steps from which a view is a back view, or a lamp is extreme; and up to which either is near.
+EXTREME, NEAR = {"viewpoint": 135, "illumination": 65}, 15
+LITTLE_IDENTITY = 0.6
+UNCHANGED = 0.1
+
+
+class Invariance(PosterStudy):
+    """Invariance, layer by layer
+
+    Pixels, C1, C2, S3 and C3 in the same-different task, over a growing range of views or lamps.
+    `tested=None` tests the transformation that is pooled over, or viewpoint if there is none.
+    With photographs, `n_templates=None` makes templates of half of the people.
+    """
+
+    rendered_only = ("views", "lamps", "shifts", "octaves", "n_objects")
+    photographs_only = ("n_photographs",)
+
+    stimulus: Stimulus  # type: ignore[assignment]
+    n_templates: Annotated[int, Field(ge=2)] | None = PosterStudy.model_fields[
+        "n_templates"
+    ].default  # type: ignore[assignment]
+    tested: Literal["viewpoint", "illumination"] | None = None
+    # Shares of the image's width.
+    shifts: Levels[Annotated[float, Field(gt=0, le=0.25)]] = tuple(
+        n / 128 for n in (1, 2, 4, 8, 12, 16)
+    )
+    octaves: Levels[Annotated[float, Field(ge=-1, le=1)]] = (-0.5, -0.25, -0.125, 0.125, 0.25, 0.5)
+    n_photographs: int = Field(100, ge=2, le=1000)  # the most that are taken of one person
+
+    @classmethod
+    def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
+        return {"n_templates": None} if isinstance(stimulus, Photographs) else {}
+
+    @cached_property
+    def people(self) -> People:
+        return People(self, self.n_templates, self.n_photographs)
+
+    def training_images(self) -> Examples:
+        photographs = isinstance(self.stimulus, Photographs)
+        return self.people.training_images() if photographs else self.stimulus
+
+    def run(self) -> xr.Dataset:
+        if isinstance(self.stimulus, Photographs):
+            return score_photographs(self, self.people, self.tested)
+        test = self.series(self.tested or self.usual_test)
+        templates, objects = self.series(self.pooling.over), test.renderings.objects
+        early = self.features.layers[:-1]
+        distances = self._early(test, early, test.scene([0]), test.scene(test.steps)) | {
+            self.features.output: self.output_distances(test),
+            "s3": self.unit_distances(templates, test, pooled=False),
+            "c3": self.unit_distances(templates, test),
+        }
+        by_radius = stack("layer", {k: self.by_radius(d, test.steps) for k, d in distances.items()})
+        by_step = stack(
+            "layer", {k: self.by_step(d, test.steps, "step") for k, d in distances.items()}
+        )
+
+        shifts, octaves = np.array(self.shifts), np.setdiff1d(self.octaves, 0)
+        small = ROOM * objects.scale
+        moved, change = self._affine(
+            test, "shift", shifts * objects.size, scale=small, x=np.r_[0, 2 * shifts]
+        )
+        scaled, _ = self._affine(test, "octave", octaves, scale=small * 2 ** np.r_[0, octaves])
+        checks = chain(
+            _translation_checks(self.resampled(change)) if self.tests("P1") else [],
+            self._extreme_checks(by_step, test) if self.tests("P5") else [],
+        )
+        return (
+            xr.merge(
+                [
+                    over_splits(by_radius),
+                    over_splits(by_step, "step_auc", "step_sd"),
+                    moved,
+                    scaled,
+                    self.verdicts(checks),
+                ],
+                join="exact",
+            )
+            .merge(pictured("series", {test.over: test}))
+            .assign_attrs(
+                tested=test.over,
+                summary=f"AUC under changes of {test.over} within each radius, in degrees, with "
+                "the SD over splits into templates and test objects.",
+            )
+        )
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.leibo2011.figures import invariance
+
+        return invariance(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        return results[["auc", "sd"]].to_dataframe(["layer", "radius"])
+
+    def _early(
+        self, test: Series, layers: tuple[str, ...], studied: Scene, tested: Scene
+    ) -> dict[str, np.ndarray]:
+        if not layers:
+            return {}
+        distances = layer_distances(test.renderings, layers, test.identities, studied, tested)
+        return dict(zip(layers, map(self.among_tests, distances), strict=True))
+
+    def _affine(
+        self, test: Series, dim: str, amounts: np.ndarray, **settings: float | np.ndarray
+    ) -> tuple[xr.Dataset, xr.DataArray]:
+        """S2 and C2, or their like, as objects move or grow: the AUC, and how far each changes.
+
+        Entry 0 of the `settings` is the studied image. The unit of change is the median distance
+        between two different objects there.
+        """
+        objects = test.renderings.objects
+        layers = tuple(dict.fromkeys((self.encoder.retinotopic, self.features.output)))
+        studied = objects.scene(scale=ROOM * objects.scale)
+        distances = self._early(test, layers, studied, objects.scene(**settings))
+        steps, scores, changes = np.r_[0, amounts], {}, {}
+        for layer, d in distances.items():
+            scores[layer] = self.by_step(d, steps, dim)
+            between = np.median(d[..., 0][:, ~np.eye(d.shape[1], dtype=bool)])
+            own = np.sqrt(np.einsum("sttv->stv", d)[..., 1:] / between)
+            changes[layer] = xr.DataArray(own, {dim: amounts}, ("split", "test", dim))
+        change = stack("stage", changes)
+        results = over_splits(stack("stage", scores), f"{dim}_auc", f"{dim}_sd")
+        return results.merge(over_splits(change, f"{dim}_change", f"{dim}_change_sd")), change
+
+    def _extreme_checks(self, by_step: xr.DataArray, test: Series) -> Iterator[Check]:
+        size = abs(by_step["step"])
+        far, near = (by_step.sel(step=mask) for mask in (size >= EXTREME[test.over], size <= NEAR))
+        # The poster moved the lamp for faces alone.
+        relit_objects = test.over == "illumination" and not isinstance(self.stimulus, Faces)
+        if relit_objects or not (far.size and near.size):
+            return
+        where = f"{test.over} {EXTREME[test.over]} degrees or more from the studied one"
+        for layer in ("c2", "c3"):
+            score = self.resampled(far.sel(layer=layer).mean("step"))
+            what = f"AUC of {layer.upper()}, {where}"
+            yield Measure("P5", what, score, "low").at_most(LITTLE_IDENTITY)
+        drop = self.resampled((near.mean("step") - far.mean("step")).sel(layer="c2"))
+        what = f"Drop in C2's AUC from within {NEAR} degrees to {where}"
+        yield Measure("P5", what, drop, "large").above(0)
+
+
+def _translation_checks(change: xr.DataArray) -> Iterator[Check]:
+    largest = change.isel(shift=-1)
+    s2, c2 = largest.sel(stage="s2"), largest.sel(stage="c2")
+    what = f"under a shift of {float(largest['shift']):g} pixels, in distances between objects"
+    yield Measure("P1", f"Change in S2 {what}", s2, "changes").above(1)
+    yield Measure("P1", f"Change in C2 {what}", c2, "none").at_most(UNCHANGED)

@@ -1,0 +1,100 @@
+"""`+experiment=nonshape_cues`: the first simulation of Leibo, Mutch & Poggio (2011)."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import pandas as pd
+import xarray as xr
+from pydantic import model_validator
+
+from cortex.settings import Count
+from cortex.stats.verdicts import Check, Measure
+from cortex.stimuli import Faces
+from cortex.studies.leibo2011.protocol import (
+    SHAPE_ALONE,
+    PosterStudy,
+    Radii,
+    over_splits,
+    pictured,
+    stack,
+)
+from cortex.studies.parts.object_study import Angles
+from cortex.studies.study import Defaults, Plates
+
+CUES = {
+    "shape": {"skin_tone": False, "hair": False},
+    "skin": {"skin_tone": True, "hair": False},
+    "skin_hair": {"skin_tone": True, "hair": True},
+}
+# The poster gives no digits, so these stand for its "very well" and "substantially boosted".
+WELL, BOOST = 0.7, 0.05
+
+
+class NonshapeCues(PosterStudy):
+    """Skin and hair as cues across views
+
+    C2 alone, with few patches, on faces that differ in shape, then in skin tone and hair too.
+    `n_patches` is the default size of the features' dictionary.
+    """
+
+    no_pooling = "this experiment reads C2, below the pooled units"
+
+    n_patches: Count = 25
+    views: Angles = tuple(range(-90, 95, 5))
+    radii: Radii = (30, 60, 90)
+
+    @classmethod
+    def groups(cls, given: Defaults) -> Defaults:
+        groups = super().groups(given)
+        groups["features"]["n_patches"] = cls.setting("n_patches", given)
+        # On black, skin tone is a gain, which the model ignores.
+        return groups | {"stimulus": SHAPE_ALONE | {"background": 0.5}}
+
+    @model_validator(mode="after")
+    def _has_skin_and_hair(self) -> Self:
+        if not isinstance(self.stimulus, Faces):
+            name = type(self.stimulus).__name__.lower()
+            raise ValueError(
+                f"{name} have no skin or hair, so this experiment needs stimulus=faces"
+            )
+        if self.stimulus.model_dump(include=set(CUES["shape"])) != CUES["shape"]:
+            raise ValueError("this experiment switches stimulus.skin_tone and stimulus.hair itself")
+        return self
+
+    def run(self) -> xr.Dataset:
+        series = {
+            name: self.series("viewpoint", self.stimulus.replace(**switches))
+            for name, switches in CUES.items()
+        }
+        scores = stack(
+            "cues",
+            {k: self.by_radius(self.output_distances(s), s.steps) for k, s in series.items()},
+        )
+        return (
+            over_splits(scores)
+            .merge(self.verdicts(_checks(self.resampled(scores))))
+            .merge(pictured("cues", series))
+            .assign_attrs(
+                summary=f"AUC of {series['shape'].studied.shape[-1]:,} features within each "
+                "radius, in degrees. "
+                f"The background is grey level {self.stimulus.background:g}: HMAX ignores a "
+                "gain, so on black it could see skin tone only against the eyes and hair."
+            )
+        )
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.leibo2011.figures import nonshape_cues
+
+        return nonshape_cues(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        return results[["auc", "sd"]].to_dataframe(["cues", "radius"])
+
+
+def _checks(auc: xr.DataArray) -> Iterator[Check]:
+    for radius in auc["radius"].values:
+        skin, hair = (auc.sel(cues=cues, radius=radius) for cues in ("skin", "skin_hair"))
+        where = f"within {radius:g} degrees"
+        yield Measure("P2", f"AUC with skin tone, {where}", skin, "high").at_least(WELL)
+        yield Measure("P2", f"Gain from hair, {where}", hair - skin, "substantial").at_least(BOOST)

@@ -1,0 +1,243 @@
+"""The protocol that every experiment of Leibo, Mutch & Poggio (2011) shares."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Annotated, Self
+
+import jax
+import numpy as np
+import xarray as xr
+from jaxtyping import Array, Bool, Float, Int, UInt8
+from pydantic import Field, model_validator
+
+from cortex.encoders import Natural
+from cortex.settings import TARGET, Levels
+from cortex.stats.intervals import identity_counts, resample
+from cortex.stats.verdicts import Check, Measure
+from cortex.stimuli import ObjectClass, Scene
+from cortex.studies.leibo2011.claims import CLAIMS
+from cortex.studies.parts.object_study import Angles, ObjectStudy, transformed
+from cortex.studies.parts.pooling import Population, Transformation, median_width
+from cortex.studies.parts.renderings import Renderings
+from cortex.studies.study import Defaults
+from cortex.tasks import correlation_distance, same_different
+
+HEADLINE_RADIUS = 90
+NO_GAIN = 0.02
+EXAMPLES = 9
+# The settings that remove a class's other cues to identity, for the classes that have them.
+SHAPE_ALONE = dict.fromkeys(("skin_tone", "skin_texture", "brows", "vertex_colours"), False)
+
+Radii = Levels[Annotated[float, Field(gt=0, le=360)]]
+Distances = Float[np.ndarray, "split test test step"]
+
+
+@dataclass(frozen=True)
+class Series:
+    """The objects of one class at every step of one transformation."""
+
+    renderings: Renderings
+    identities: Float[np.ndarray, "object parameter"]
+    over: Transformation
+    steps: Float[np.ndarray, " step"]
+
+    def scene(self, steps: Sequence[float] | np.ndarray) -> Scene:
+        return transformed(self.renderings.objects, self.over, steps)
+
+    @cached_property
+    def features(self) -> Float[np.ndarray, "object step feature"]:
+        return self.renderings.features(self.identities[:, None], self.scene(self.steps))
+
+    @cached_property
+    def studied(self) -> Float[np.ndarray, "object feature"]:
+        """The features of the standard view, or with the lamp straight ahead."""
+        return self.renderings.features(self.identities, self.scene([0]))
+
+    def examples(self) -> tuple[UInt8[np.ndarray, "n row col"], Float[np.ndarray, " n"]]:
+        """Different objects across the range of the transformation, and the step of each."""
+        steps = self.steps[np.linspace(0, len(self.steps) - 1, EXAMPLES).round().astype(int)]
+        objects = self.identities[np.arange(EXAMPLES) % len(self.identities)]
+        return self.renderings.pictures(objects, self.scene(steps)), steps
+
+
+class PosterStudy(ObjectStudy):
+    """`n_objects` of each class, split `n_splits` times into templates and test objects."""
+
+    claims = CLAIMS
+
+    views: Angles = tuple(range(-175, 180, 5))
+    lamps: Angles = tuple(-77.5 + 5 * step for step in range(32))
+    n_objects: int = Field(30, ge=4, le=300)
+    n_templates: int = Field(10, ge=2)
+    n_splits: int = Field(5, ge=2, le=100)
+    radii: Radii = tuple(range(15, 195, 15))
+    # S3's tuning width, in median distances between templates.
+    relative_sigma: float = Field(1.0, ge=1e-6, le=100)
+
+    @classmethod
+    def groups(cls, given: Defaults) -> Defaults:
+        pooling = {} if cls.no_pooling else {"over": "viewpoint"}
+        return {"stimulus": SHAPE_ALONE, "features": {TARGET: Natural}, "pooling": pooling}
+
+    @model_validator(mode="after")
+    def _something_to_test(self) -> Self:
+        if not isinstance(self.stimulus, ObjectClass):
+            return self
+        if self.n_templates is None or self.n_objects < self.n_templates + 2:
+            raise ValueError(
+                f"n_objects ({self.n_objects}) must exceed n_templates ({self.n_templates}) by 2 "
+                "or more, to leave a target and a distractor"
+            )
+        for name, steps in (("views", self.views), ("lamps", self.lamps)):
+            if not any(0 < abs(step) <= self.radii[-1] for step in steps):
+                raise ValueError(
+                    f"{name} needs an angle other than 0 within the largest of the radii"
+                )
+        return self
+
+    @property
+    def usual_test(self) -> Transformation:
+        """The transformation that is pooled over, or viewpoint if there is none."""
+        return "viewpoint" if self.pooling.over == "none" else self.pooling.over
+
+    def series(self, over: Transformation, objects: ObjectClass | None = None) -> Series:
+        """This study's objects, or those of another class, under a transformation."""
+        objects = objects or self.stimulus
+        identities = objects.sample(self.rng("objects"), self.n_objects)
+        renderings = Renderings(objects, self.encoder, self.cache)
+        return Series(renderings, identities, over, np.array(self.steps(over)))
+
+    @cached_property
+    def splits(self) -> tuple[Int[np.ndarray, "split template"], Int[np.ndarray, "split test"]]:
+        """Which objects are templates, and which are tested."""
+        rng = self.rng("splits")
+        order = np.array([rng.permutation(self.n_objects) for _ in range(self.n_splits)])
+        return order[:, : self.n_templates], order[:, self.n_templates :]
+
+    def among_tests(self, distances: Float[np.ndarray, "object object step"]) -> Distances:
+        """Each split's part of the distances between all objects."""
+        return np.array([distances[np.ix_(tests, tests)] for tests in self.splits[1]])
+
+    def output_distances(self, test: Series) -> Distances:
+        """Correlation distances in the output, from each studied image to each test image."""
+        return self.among_tests(np.asarray(correlation_distance(test.studied, test.features)))
+
+    def unit_distances(self, templates: Series, test: Series, pooled: bool = True) -> Distances:
+        """The same in C3, or in S3. The tuning width comes from the split's templates alone."""
+        distances = []
+        for stored, tests in zip(*self.splits, strict=True):
+            views = templates.features[stored]
+            population = Population(views, median_width(views), self.pooling)
+            layer = population if pooled else population.unpooled()
+            distances.append(
+                unit_correlations(
+                    layer, self.relative_sigma, test.studied[tests], test.features[tests]
+                )
+            )
+        return np.array(distances)
+
+    def by_radius(self, distances: Distances, steps: Float[np.ndarray, " step"]) -> xr.DataArray:
+        """Each target's AUC over all steps within each radius that adds any."""
+        radii = np.array(self.radii)
+        shown = np.abs(steps) <= radii[:, None]
+        useful = np.diff(np.sum(shown & (steps != 0), axis=1), prepend=0) > 0
+        return _score(distances, shown[useful], steps, "radius", radii[useful])
+
+    def by_step(
+        self, distances: Distances, steps: Float[np.ndarray, " step"], dim: str
+    ) -> xr.DataArray:
+        """Each target's AUC at each single step but the studied one."""
+        return _score(
+            distances, np.eye(len(steps), dtype=bool)[steps != 0], steps, dim, steps[steps != 0]
+        )
+
+    def resampled(self, by_target: xr.DataArray) -> xr.DataArray:
+        """The mean over splits and targets, in each resample of the target identities."""
+        counts = identity_counts(self.rng("bootstrap"), self.n_objects)[:, self.splits[1]]
+        return resample(by_target, xr.DataArray(counts, dims=("resample", "split", "test")))
+
+    def crossed(
+        self, rows: str, templates: dict[str, Series], columns: str, tests: dict[str, Series]
+    ) -> xr.DataArray:
+        """The output and C3 by radius, for each set of templates on each set of tests."""
+
+        def column(test: Series) -> xr.DataArray:
+            output = {self.features.output: self.by_radius(self.output_distances(test), test.steps)}
+            c3 = {
+                k: self.by_radius(self.unit_distances(t, test), test.steps)
+                for k, t in templates.items()
+            }
+            return stack(rows, {k: stack("layer", output | {"c3": c3[k]}) for k in templates})
+
+        return stack(columns, {name: column(test) for name, test in tests.items()}).transpose(
+            rows, ...
+        )
+
+    def gain_checks(self, claim: str, wording: str, crossed: xr.DataArray) -> Iterator[Check]:
+        """The poster's pattern for a `crossed` panel: C3 beats C2 on the diagonal alone."""
+        rows, columns = crossed.dims[:2]
+        for row, column in product(crossed[rows].values, crossed[columns].values):
+            scores = crossed.sel({rows: row, columns: column}).dropna("radius")
+            scores = scores.sel(radius=HEADLINE_RADIUS, method="nearest")
+            gain = self.resampled(scores.sel(layer="c3") - scores.isel(layer=0))
+            radius = float(scores["radius"])
+            name = f"C3 minus C2 within {radius:g} degrees: {wording.format(row, column)}"
+            if row == column:
+                yield Measure(claim, name, gain, "a gain").above(0)
+            else:
+                yield Measure(claim, name, gain, "no gain").at_most(NO_GAIN)
+
+
+def pictured(dim: str, series: dict[str, Series]) -> xr.Dataset:
+    """Example images of each series, and the step that each one shows."""
+    examples = [one.examples() for one in series.values()]
+    side = max(pictures.shape[-1] for pictures, _ in examples)
+    padded = [np.pad(p, ((0, 0), *[(0, side - p.shape[-1])] * 2)) for p, _ in examples]
+    return xr.Dataset(
+        {
+            "examples": ((dim, "example", "row", "col"), np.array(padded)),
+            "example_step": ((dim, "example"), np.array([steps for _, steps in examples])),
+        },
+        {dim: list(series)},
+    )
+
+
+def over_splits(by_target: xr.DataArray, name: str = "auc", sd: str = "sd") -> xr.Dataset:
+    """The mean AUC, and its SD over splits, which is the poster's error bar."""
+    by_split = by_target.astype(float).mean("test")
+    return xr.Dataset(
+        {name: by_split.mean("split"), sd: by_split.std("split", ddof=1, skipna=False)}
+    )
+
+
+def stack(dim: str, arrays: dict[str, xr.DataArray]) -> xr.DataArray:
+    """Join arrays along a new, labelled dimension."""
+    return xr.concat(arrays.values(), dim, join="outer").assign_coords({dim: list(arrays)})
+
+
+def _score(
+    distances: Distances,
+    shown: Bool[np.ndarray, "set step"],
+    steps: Float[np.ndarray, " step"],
+    dim: str,
+    labels: Float[np.ndarray, " set"],
+) -> xr.DataArray:
+    scores = [_each_set(split, shown, steps == 0) for split in distances]
+    return xr.DataArray(np.array(scores), {dim: labels}, ("split", dim, "test"))
+
+
+_each_set = jax.jit(jax.vmap(same_different, (None, 0, None)))
+
+
+@jax.jit
+def unit_correlations(
+    population: Population,
+    sigma: float,
+    studied: Float[Array, "test feature"],
+    tested: Float[Array, "*tested feature"],
+) -> Float[Array, "test *tested"]:
+    """Correlation distances between the units' responses, which ignore each image's gain."""
+    respond = population.units(studied.shape[-1], sigma).up_to_gain
+    return correlation_distance(respond(studied), respond(tested))

@@ -1,0 +1,1 @@
+"""What experiments are composed of: templates, pairs, observers and people."""

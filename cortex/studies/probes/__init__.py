@@ -1,0 +1,1 @@
+"""Analyses of what a model sees, most of them by its gradients."""

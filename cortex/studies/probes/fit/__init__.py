@@ -1,0 +1,1 @@
+"""Observers fitted to people's answers."""

@@ -1,0 +1,152 @@
+"""Which column of a file of responses has which role. Where two could, the user must choose."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import pandas as pd
+
+from cortex.errors import UserError
+from cortex.settings import Settings
+from cortex.studies.probes.fit.cells import filled, meant_answers, meant_orientations, one_spelling
+from cortex.tables import column_name, is_number, listing
+
+MAX_MORPHS = 50  # each level is rendered for every pair of identities
+ONE_SUBJECT = "none"
+# In order of preference. Where the first of these tells subjects apart, it has no rival.
+USUAL_SUBJECT = ("subject", "subject_id", "subj", "participant", "participant_id", "observer")
+SURELY_SUBJECT = re.compile(
+    r"(subject|subj|sub|sbj|participant|ppt|pp|vp|observer|worker|prolific|sona)"
+    r"[_.]?(id|pid|n|nr|no|num|number|code|name|label|identifier)?[_*]*|pid"
+)
+# These may as well name runs, trials or pictures.
+PERHAPS_SUBJECT = re.compile(
+    r"s|p|sid|u?u?id|name|initials|code|(run|session|assignment|.*result)_?id"
+    r"|(user|person|patient|volunteer|respondent|animal|monkey)_?(id|name)?"
+    r"|.*(subj|participant|observer|worker|prolific).*"
+)
+# What the three programs log about every trial's course, which is no condition of the experiment.
+BOOKKEEPING = re.compile(
+    r".*\.(keys|corr|rt|duration|started|stopped|this\w+|ran|order|x|y|time|\w+button|clicked_\w+)"
+    r"|thisrow\.t|this(n|trialn|repn)"
+    r"|rt|response|key_press|button_pressed|trial_index|time_elapsed|internal_node_id"
+    r"|(count|time|total|response|correct|live_row)_.+|live_row|acc|accuracy|avg_rt"
+    r"|average_response_time"
+)
+
+
+class Columns(Settings):
+    """The name of the file's column for each role. None finds the column by its name.
+
+    `subject="none"` says that all trials are one subject's.
+    """
+
+    subject: str | None = None
+    orientation: str | None = None
+    morph: str | None = None
+    correct: str | None = None
+    n_correct: str | None = None
+    n_trials: str | None = None
+
+    def given(self) -> dict[str, str]:
+        """The roles that were given a column, with names as a `Table` spells them."""
+        return {role: column_name(name) for role, name in self if name is not None}
+
+
+def require(path: Path, frame: pd.DataFrame, role: str, name: str) -> str:
+    """The column's name if the file has it, or else a message with those that might do."""
+    if name in frame:
+        return name
+    fitting = [other for other in frame if _could_be(role, other, frame[other])]
+    offer = f"Candidates: {listing(fitting)}"
+    if not fitting:
+        offer = f"The columns are {listing(list(frame))}"
+    raise UserError(
+        f"{path} has no column called {name}. Name the right one with columns.{role}=NAME. {offer}."
+    )
+
+
+def score_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns in which a program says whether an answer was correct.
+
+    PsychoPy writes `<component>.corr`, perhaps after a loop's name. OpenSesame writes
+    `correct_<item>`, which only the item's name or other variables tell from a `correct_key`.
+    """
+
+    def is_item(item: str) -> bool:
+        logged = f"response_time_{item}" in frame or f"count_{item}" in frame
+        return logged or bool(re.search("keyboard|(mouse|touch)_response", item))
+
+    return [
+        name
+        for name in frame
+        if name == "correct"
+        or name.endswith(".corr")
+        or (name.startswith("correct_") and is_item(name.removeprefix("correct_")))
+    ]
+
+
+def find_scores(path: Path, trials: pd.DataFrame, names: Sequence[str]) -> str:
+    """Of these `score_columns`, the one whose scores include those of all the others."""
+    used = [name for name in names if filled(trials[name]).any()]
+    if len(used) > 1 and "correct" in used and not _could_be("correct", "", trials["correct"]):
+        used.remove("correct")  # a PsychoPy conditions file often has the correct key there
+    if not used:
+        return names[0] if names else require(path, trials, "correct", "correct")
+    scores = pd.DataFrame({name: meant_answers(trials[name]) for name in used})
+    for name in used:
+        if (scores.eq(scores[name], axis=0) | scores.isna()).all(axis=None):
+            return name
+    _choose(path, "correct", "whether the answer was correct", used)
+
+
+def find_subjects(path: Path, trials: pd.DataFrame) -> str | None:
+    """The column that names the subjects, or None if nothing suggests that there are several."""
+    usual = [name for name in USUAL_SUBJECT if name in trials]
+    names = [*usual, *(name for name in trials if SURELY_SUBJECT.fullmatch(name))]
+    used = [name for name in names if filled(trials[name]).any()]
+    labels = pd.DataFrame({name: one_spelling(trials[name]) for name in used})
+    first = next(iter(labels), None)
+    if first in usual and labels[first].nunique() > 1:
+        return first
+    if first and len(labels.drop_duplicates()) > labels[first].nunique():
+        _choose(path, "subject", "who the subject was", list(labels))
+    # OpenSesame numbers everyone 0 unless it is told otherwise.
+    if first is None or (labels[first] == "0").all():
+        doubtful = [
+            name
+            for name in trials
+            if PERHAPS_SUBJECT.fullmatch(name) and _could_be("subject", name, trials[name])
+        ]
+        if doubtful:
+            raise UserError(
+                f"{path} may hold several subjects, told apart by {listing(doubtful)}. Say so with "
+                f"columns.subject={doubtful[0]}, or give columns.subject={ONE_SUBJECT} if all "
+                "trials are one subject's."
+            )
+    return first
+
+
+def _could_be(role: str, name: str, cells: pd.Series) -> bool:
+    """Whether a column's values suit a role."""
+    cells = cells[filled(cells)]
+    values = cells.drop_duplicates()
+    if values.empty:
+        return False
+    if role == "correct":
+        return meant_answers(values).notna().all()
+    if role == "orientation":
+        return meant_orientations(values).notna().all() and not BOOKKEEPING.fullmatch(name)
+    if role == "subject":
+        return 1 < one_spelling(values).nunique() < len(cells) and not BOOKKEEPING.fullmatch(name)
+    if role == "morph" and (len(values) > MAX_MORPHS or BOOKKEEPING.fullmatch(name)):
+        return False
+    return all(map(is_number, values))
+
+
+def _choose(path: Path, role: str, meaning: str, names: Sequence[str]) -> NoReturn:
+    raise UserError(
+        f"{path} has columns that disagree on {meaning}: {listing(names)}. Choose one with "
+        f"columns.{role}=NAME."
+    )

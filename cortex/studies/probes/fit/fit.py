@@ -1,0 +1,216 @@
+"""`+experiment=fit`: observers fitted to two-alternative data; Rosen (2003), section 3.1.4."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from jaxtyping import Float
+from pydantic import Field, field_validator, model_validator
+
+from cortex.analysis.accounts import ACCOUNTS, contrast_accounts
+from cortex.analysis.fit import fit_observers, ridges
+from cortex.analysis.psychometric import PARAMETERS, SearchSpace, Surface, Task
+from cortex.progress import track
+from cortex.settings import Count, Levels, Named, Settings, expanded
+from cortex.studies.parts.datasets import further_tables, until_interrupted
+from cortex.studies.parts.object_study import ObjectStudy
+from cortex.studies.parts.observers import Noise, Sigma
+from cortex.studies.parts.pairs import THESIS_MORPHS, Pairs, PartnerCount, TargetCount
+from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
+from cortex.studies.probes.fit import summary
+from cortex.studies.probes.fit.columns import Columns
+from cortex.studies.probes.fit.recovery import Ranges, Recovery, Trials
+from cortex.studies.probes.fit.responses import (
+    DIMS,
+    MAX_MORPHS,
+    MAX_SUBJECTS,
+    read_responses,
+    response_counts,
+)
+from cortex.studies.study import Plates
+from cortex.tasks.recognition import NoiseOn
+
+# These bound the size of the table.
+MAX_CANDIDATES = 36
+MAX_SPANS = {"sigma": 100, "noise": 10_000}
+
+
+class Subject(Settings):
+    """A simulated subject's true parameters."""
+
+    sigma: Sigma = 0.1
+    noise: Noise = 0.1
+    lapse: float = Field(0.02, ge=0, le=1)
+    n_afferents: Count = 160
+    n_most_active: Count = 32
+
+
+class Fit(ObjectStudy):
+    """Observers fitted to two-alternative data
+
+    Each subject's sigma, noise, lapse rate, afferents and most-active count, whether subjects
+    differ, and if so whether in noise or in tuning. Without `data`, the subjects are simulated.
+    """
+
+    data: Path | None = None
+    columns: Columns = Columns()
+    n_templates: TemplateCount = THESIS_TEMPLATES
+    n_targets: TargetCount = 10
+    n_partners: PartnerCount = 8
+    noise_on: NoiseOn = "both"
+    bounds: Ranges = Ranges(sigma=(0.04, 1.0), noise=(0.01, 2.0), lapse=(0.001, 0.3))
+    n_afferents: Levels[Count] = (20, 80, 160, 256)
+    n_most_active: Levels[Count] = (4, 8, 16, 32)
+    # The rest applies only without a file.
+    simulated: Named[Subject] = Field(
+        {"expert": Subject(), "broad": Subject(n_afferents=20)},
+        min_length=1,
+        max_length=MAX_SUBJECTS,
+    )
+    morphs: Annotated[Levels[Annotated[float, Field(gt=0, le=1)]], Field(max_length=MAX_MORPHS)] = (
+        THESIS_MORPHS
+    )
+    n_trials: Trials = 200  # for each orientation and morph
+    recovery: Recovery = Recovery()
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _must_exist(cls, data: object) -> Path | None:
+        if data is None:
+            return None
+        path = expanded(data)
+        if not path.is_file():
+            raise ValueError(f"there is no file at {path}")
+        return path
+
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        if (n := len(self.space.candidates)) > MAX_CANDIDATES:
+            raise ValueError(
+                f"n_afferents and n_most_active make {n} pairs, and the limit is {MAX_CANDIDATES}"
+            )
+        for name, span in MAX_SPANS.items():
+            low, high = getattr(self.bounds, name)
+            if high > span * low:
+                raise ValueError(f"bounds.{name} may span a factor of {span:,} at most")
+        checks = self.recovery.n_datasets, self.recovery.n_pairs, self.recovery.null_pair_count
+        if self.data is None and any(checks):
+            for name, (low, high) in self.bounds:
+                least, most = getattr(self.recovery.truths, name)
+                if least < low or most > high:
+                    raise ValueError(f"recovery.truths.{name} must lie within bounds.{name}")
+        return self
+
+    @property
+    def space(self) -> SearchSpace:
+        """What is searched. Counts are capped at the units that exist."""
+        afferents = {min(n, self.features.n_units or n) for n in self.n_afferents}
+        most_active = {min(n, self.n_templates) for n in self.n_most_active}
+        return SearchSpace(
+            **dict(self.bounds),
+            n_afferents=tuple(sorted(afferents)),
+            n_most_active=tuple(sorted(most_active)),
+        )
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return Pairs.of(self, self.n_targets, self.n_partners)
+
+    def task(self, shares: Float[np.ndarray, " morph"]) -> Task:
+        """The trials at these morph levels: first upright, then inverted."""
+        line = self.pairs.features(np.array([0, *shares]))
+        units = Templates(self, self.n_templates).population.units
+        return Task(units, line[:, :1, :, :1], line[:, 1:], self.noise_on)
+
+    def run(self) -> xr.Dataset:
+        parts, interrupted = until_interrupted(self._parts())
+        results = xr.merge(parts, compat="no_conflicts", join="exact").assign_attrs(
+            {"interrupted": 1} if interrupted else {},
+            data=self.data.name if self.data else "",
+            bounds=json.dumps(dict(self.bounds)),
+        )
+        results["note"] = summary.notes(results, self.space)
+        return results.assign_attrs(
+            summary=summary.summary(results), tables=further_tables(summary.tables(results))
+        )
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.probes.fit.figures import figures
+
+        return figures(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        names = [name for name in ("estimate", "ci_low", "ci_high", "truth") if name in results]
+        return results[[*names, "note"]].to_dataframe(["subject", "parameter"])
+
+    def _parts(self) -> Iterator[xr.Dataset]:
+        """The fits, and then each slower addition, so that an interruption keeps what is done."""
+        responses = read_responses(self.data, self.columns) if self.data else None
+        task = self.task(np.array(self.morphs if responses is None else responses["morph"]))
+        responses = self._simulate(task) if responses is None else responses
+        surface = Surface.tabulate(task, self.space)
+        n_correct, n_trials = (
+            responses[name].to_numpy().reshape(responses.sizes["subject"], -1)
+            for name in ("n_correct", "n_trials")
+        )
+        fit = fit_observers(
+            task, surface, n_correct, n_trials, partial(track, description="fitting")
+        )
+        each = ("subject", "parameter")
+        yield responses.assign_coords(parameter=PARAMETERS).assign(
+            estimate=(each, fit.estimate),
+            ci_low=(each, fit.low),
+            ci_high=(each, fit.high),
+            predicted=(DIMS, fit.predicted.reshape(responses["n_trials"].shape)),
+            deviance=("subject", fit.deviance),
+            table_error=("subject", fit.table_error),
+            correlation=xr.DataArray(
+                fit.correlation[:, [0, 0, 1], [1, 2, 2]],
+                {"between": ["sigma, noise", "sigma, lapse", "noise, lapse"]},
+                ("subject", "between"),
+            ),
+            ridge=(
+                ("subject", "candidate", "step", "parameter"),
+                ridges(surface, n_correct, n_trials, fit),
+            ),
+            morph_line=self.pairs.pictures(np.linspace(0, 1, 11)),
+        )
+        if len(n_trials) > 1:
+            progress = partial(track, description="comparing accounts")
+            contrasts = contrast_accounts(
+                task, surface, n_correct[None], n_trials[None], self.rng("folds"), progress
+            )
+            over_noise = contrasts.against("noise")
+            yield xr.Dataset(
+                {
+                    "held_out": ("account", contrasts.log_likelihood[0]),
+                    "gain": ("account", over_noise.gain[0]),
+                    "gain_margin": ("account", over_noise.margin[0]),
+                    "contrast": (("account", "rival"), contrasts.gain[0]),
+                    "contrast_margin": (("account", "rival"), contrasts.margin[0]),
+                    "better_account": contrasts.verdict()[0],
+                },
+                {"account": ACCOUNTS, "rival": ACCOUNTS},
+            )
+        if self.data is None and self.recovery.n_datasets:
+            yield self.recovery.parameters(task, surface, self.rng("recovery"))
+        if self.data is None and self.recovery.n_pairs:
+            yield self.recovery.accounts(task, surface, self.rng("pairs"))
+        if self.data is None and self.recovery.null_pair_count:
+            yield self.recovery.false_findings(task, surface, self.rng("null pairs"))
+
+    def _simulate(self, task: Task) -> xr.Dataset:
+        rows = [
+            [getattr(subject, name) for name in PARAMETERS] for subject in self.simulated.values()
+        ]
+        truth = np.minimum(rows, [np.inf] * 3 + [self.features.n_units or np.inf, self.n_templates])
+        p = task.accuracy(truth)
+        counts = self.rng("responses").binomial(self.n_trials, p), np.full(p.shape, self.n_trials)
+        responses = response_counts(list(self.simulated), np.array(self.morphs), *counts)
+        return responses.assign(truth=(("subject", "parameter"), truth))

@@ -1,0 +1,145 @@
+"""`+experiment=preferred`: the images that drive one unit most."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+import equinox as eqx
+import numpy as np
+import pandas as pd
+import xarray as xr
+from jaxtyping import Array, Float, UInt8
+from pydantic import Field, model_validator
+
+from cortex.analysis.search import Found, Progress
+from cortex.analysis.synthesis import noise_images, preferred_images
+from cortex.encoders import represent
+from cortex.model import encode
+from cortex.settings import ExistingFolder, OneOrMore
+from cortex.stimuli import Folder, StimulusSet
+from cortex.store.pictures import eight_bit
+from cortex.studies.parts.datasets import thumbnails
+from cortex.studies.parts.object_study import transformed
+from cortex.studies.probes.synthesis import LayerName, SynthesisStudy, UnitLayer
+from cortex.studies.study import Plates
+
+N_SHOWN = 4
+
+
+class Preferred(SynthesisStudy):
+    """Preferred images
+
+    What drives a unit most: images made from noise, and the best of a set of real ones.
+    """
+
+    layer: OneOrMore[Literal["c2", "tuned", "c3"]] | None = None
+    unit: int = Field(0, ge=0)
+    n_steps: int = Field(100, ge=1, le=100_000)
+    # The real images are these objects at each view or lamp that is pooled over, or else a folder.
+    n_objects: int = Field(50, ge=1, le=2000)
+    images: ExistingFolder | None = None
+
+    @model_validator(mode="after")
+    def _unit_exists(self) -> Self:
+        n_views = len(self.steps(self.pooling.over))
+        counts = {
+            "c2": self.features.n_units or 0,
+            "tuned": self.n_templates * n_views,
+            "c3": self.n_templates,
+        }
+        for name in self.layers:
+            if self.unit >= counts[name]:
+                raise ValueError(
+                    f"unit={self.unit} does not exist: at layer {name} they run from 0 to "
+                    f"{counts[name] - 1}"
+                )
+        return self
+
+    @property
+    def layers(self) -> list[LayerName]:
+        return [name for name in super().layers if name != "c1"]
+
+    def run(self) -> xr.Dataset:
+        names, c2 = self._real_images()
+        starts = noise_images(self.rng("starts"), self.shape)
+
+        def search(name: LayerName, progress: Progress) -> Found:
+            unit = eqx.Partial(_one_unit, self.unit_layer(name), self.unit)
+            return preferred_images(unit, starts, self.n_steps, progress)
+
+        def measure(name: LayerName, found: Found) -> xr.Dataset:
+            layer = self.unit_layer(name)
+            real, noise, made = (
+                layer.respond(vectors)[:, self.unit]
+                for vectors in (c2, encode(self.model, starts), encode(self.model, found.best))
+            )
+            best = np.argsort(-real, stable=True)[:N_SHOWN]
+            return xr.Dataset(
+                {
+                    "synthesised": ("start", made),
+                    "noise": ("start", noise),
+                    "real": ("image", real),
+                    "images": (("start", "row", "col"), eight_bit(found.best)),
+                    "best_index": ("rank", best),
+                    "best_images": (("rank", "row", "col"), self._pictures(best)),
+                    "log_response": (("step", "start"), -found.history),
+                },
+                {"start": np.arange(self.n_starts), "step": np.arange(len(found.history))},
+            )
+
+        found, interrupted = self.search_layers(search)
+        summary = (
+            f"The response of unit {self.unit} to the best image made from noise, and to "
+            f"{len(names):,} real images."
+        )
+        results = self.by_layer({n: measure(n, f) for n, f in found.items()}, summary, interrupted)
+        return results.assign_coords(image=names).assign(
+            starts=(("start", "row", "col"), eight_bit(starts)),
+            templates=self.templates.pictures(),
+        )
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.probes.preferred_figures import figures
+
+        return figures(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        columns = {
+            "synthesised": results["synthesised"].max("start"),
+            "best_real": results["real"].max("image"),
+            "median_real": results["real"].median("image"),
+            "noise": results["noise"].max("start"),
+            "best_image": results["real"].idxmax("image"),
+        }
+        return xr.Dataset(columns).to_dataframe()
+
+    @cached_property
+    def _files(self) -> StimulusSet | None:
+        """The user's images, if they take the place of rendered ones."""
+        if self.images is None:
+            return None
+        look = self.stimulus.model_dump(include={"size", "background"})
+        return Folder(path=self.images, **look).as_set()
+
+    def _real_images(self) -> tuple[list[str], Float[np.ndarray, "image feature"]]:
+        """Their names and C2 vectors. Rendered objects are never templates."""
+        if self._files:
+            found = represent(self.encoder, self._files, cache=self.cache)
+            return found["image"].values.tolist(), found["c2"].values
+        steps = self.steps(self.pooling.over)
+        scene = transformed(self.stimulus, self.pooling.over, steps)
+        c2 = self.renderings.features(self.identities("test", self.n_objects)[:, None], scene)
+        names = [f"object {i} at {step:g}" for i in range(self.n_objects) for step in steps]
+        return names, c2.reshape(len(names), -1)
+
+    def _pictures(self, indices: np.ndarray) -> UInt8[np.ndarray, "image row col"]:
+        if self._files:
+            return thumbnails(self._files.select(indices), self.stimulus.size)
+        steps = np.array(self.steps(self.pooling.over))
+        objects, views = np.divmod(indices, len(steps))
+        scene = transformed(self.stimulus, self.pooling.over, steps[views])
+        return self.renderings.pictures(self.identities("test", self.n_objects)[objects], scene)
+
+
+def _one_unit(layer: UnitLayer, unit: int, image: Float[Array, "row col"]) -> Float[Array, ""]:
+    return layer(image)[unit]

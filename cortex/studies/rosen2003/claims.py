@@ -1,0 +1,67 @@
+"""What the thesis claims, and the stimuli, features and pooling that it had for each."""
+
+from cortex.encoders import Hardwired, Learned
+from cortex.stats.verdicts import Claim
+from cortex.stimuli import Cars, Faces
+
+USUAL = Faces, Hardwired, ("none",)
+POOLED = Faces, Hardwired, ("viewpoint",)
+
+CLAIMS = {
+    "T1": Claim(
+        "Morphing away from a unit's own object silences it sooner in an expert than in a novice,"
+        " and barely moves the expert's unit when upside down (Figure 3.2).",
+        *USUAL,
+    ),
+    "T2": Claim(
+        "Adding noise shrinks the fMRI fraction, which four named settings bring to between 15 "
+        "and 25% (Figure 3.3).",
+        *USUAL,
+    ),
+    "T3": Claim(
+        "The face expert has a large inversion effect (Figure 3.4).",
+        *USUAL,
+    ),
+    "T4": Claim(
+        "The face novice recognises faces with almost no inversion effect (Figure 3.5).",
+        *USUAL,
+    ),
+    "T5": Claim(
+        "More afferents or more noise hurt, storing or reading more units helps, and the best "
+        "sigma is an intermediate one (Figures 3.4 and 3.5).",
+        *USUAL,
+    ),
+    "T6": Claim(
+        "It takes more than one change, of noise or anything else, to make a novice of the expert"
+        " (section 3.1.4).",
+        *USUAL,
+    ),
+    "T7": Claim(
+        "On upright objects the expert can be bettered by widening its sigma, but not through its"
+        " noise or its numbers of units (Figure 3.6).",
+        *USUAL,
+    ),
+    "T8": Claim(
+        "Among observers that are equally good upright, the inversion effect grows with "
+        "afferents, shrinks with sigma, and ignores the rest (Figures 3.7 to 3.10).",
+        *USUAL,
+    ),
+    "T9": Claim(
+        "With cars too, an expert has a large inversion effect and a novice almost none (section "
+        "3.1.6).",
+        *(Cars, Hardwired, ("none",)),
+    ),
+    "T10": Claim(
+        "The grid keeps its pattern when S2 is learned instead of hardwired (section 3.1.7).",
+        *(Faces, Learned, ("none",)),
+    ),
+    "T11": Claim(
+        "Pooling over views improves the recognition of turned objects (Figure 4.3).",
+        *POOLED,
+    ),
+    "T12": Claim(
+        "Upside down, recognition across views is much poorer, though pooling still helps (Figure"
+        " 4.4).",
+        *POOLED,
+    ),
+}

@@ -1,0 +1,144 @@
+"""`+experiment=rotation`: Rosen (2003), chapter 4."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import jax
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pydantic import model_validator
+
+from cortex.model.units import view_responses
+from cortex.settings import Count
+from cortex.stats.intervals import resample, summarise
+from cortex.stats.verdicts import Check, Measure
+from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.studies.parts.object_study import Angles, ObjectStudy, transformed
+from cortex.studies.parts.observers import SMALL_EFFECT, Noise, Observer, Sigma
+from cortex.studies.parts.pairs import (
+    THESIS_MORPHS,
+    Morphs,
+    Pairs,
+    PartnerCount,
+    TargetCount,
+    inversion_effect,
+)
+from cortex.studies.parts.pooling import Population
+from cortex.studies.parts.templates import TemplateCount, Templates
+from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.study import Defaults, Plates
+from cortex.tasks import Trial
+from cortex.tasks.recognition import HEADLINE_MORPH, NoiseOn
+
+CONDITIONS = ["layer", "orientation", "angle", "morph"]
+
+
+class Rotation(ObjectStudy):
+    """Transfer of learning to new views
+
+    An observer studies the standard view, then tells the object from its morph with both turned.
+    It reads either the view-tuned units (VTUs) or the view-invariant units (VIUs) that pool them.
+    """
+
+    claims = CLAIMS
+
+    n_templates: TemplateCount = 95
+    n_targets: TargetCount = 6
+    n_partners: PartnerCount = None
+    angles: Angles = (0, -7.5, -15, -22.5, -30, -37.5, -45)
+    morphs: Morphs = THESIS_MORPHS
+    noise_on: NoiseOn = "both"
+    n_afferents: Count = 160
+    noise: Noise = 0.1
+    n_most_active: Count = 32
+    sigma: Sigma = 0.1
+
+    @classmethod
+    def groups(cls, given: Defaults) -> Defaults:
+        return {"pooling": {"over": "viewpoint", "rule": "least_squares"}}
+
+    @model_validator(mode="after")
+    def _units_exist(self) -> Self:
+        self.check_afferents("n_afferents", self.n_afferents)
+        if self.n_most_active > self.n_templates:
+            raise ValueError(
+                f"n_most_active ({self.n_most_active}) exceeds n_templates ({self.n_templates})"
+            )
+        return self
+
+    def run(self) -> xr.Dataset:
+        population = Templates(self, self.n_templates).population
+        pairs, angles = Pairs.of(self, self.n_targets, self.n_partners), np.array(self.angles)
+        scene = transformed(self.stimulus, "viewpoint", angles[:, None, None, None])
+        line = pairs.features(np.array([0, *self.morphs]), scene)
+        studied = self.renderings.upright_and_inverted(pairs.targets[None, None])
+        c2 = Trial(studied, line[:, :, :1, :, :1], line[:, :, 1:])
+        labels = (["vtu", "viu"], ORIENTATIONS, angles, list(self.morphs))
+        by_pair = xr.DataArray(
+            np.array([self._accuracy(layer, c2) for layer in (population.unpooled(), population)]),
+            dict(zip(CONDITIONS, labels, strict=True)),
+            (*CONDITIONS, "target", "partner"),
+        )
+        accuracy = resample(by_pair, pairs.counts)
+
+        widths = population.widths
+        matrices = jax.jit(view_responses)(
+            population.templates,
+            self.n_afferents,
+            widths(self.n_afferents, self.sigma),
+            widths.baseline,
+        )
+        condition = np.linalg.cond(np.asarray(matrices, float))
+        stored = self.views if self.pooling.over == "viewpoint" else [0]
+        views = self.renderings.pictures(
+            pairs.targets[0], transformed(self.stimulus, "viewpoint", angles)
+        )
+        return (
+            summarise(accuracy, "accuracy", "ci")
+            .merge(self.verdicts(_checks(accuracy)))
+            .assign(
+                trained=("angle", np.isin(angles, stored)),
+                condition_number=("template", condition),
+                views=(("angle", "row", "col"), views),
+            )
+            .assign_attrs(
+                widths.describe(
+                    f"Proportion correct with {len(population.unpooled().templates)} VTUs and "
+                    f"{self.n_templates} VIUs. Matrices A have a median condition number of "
+                    f"{np.median(condition):.3g} and a maximum of {condition.max():.3g}.",
+                    {"sigma": (self.n_afferents, self.sigma)},
+                )
+            )
+        )
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.rosen2003.rotation_figures import figures
+
+        return figures(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        return results[["accuracy"]].to_dataframe(CONDITIONS)
+
+    def _accuracy(self, population: Population, c2: Trial) -> np.ndarray:
+        """The thesis uses every unit of the layer here, so there is one subset."""
+        n_units = len(population.templates)
+        observer = Observer(n_units=n_units, **self.model_dump(include=set(Observer.model_fields)))
+        return observer.accuracy(population, c2, np.arange(n_units)[None], self.noise_on)
+
+
+def _checks(accuracy: xr.DataArray) -> Iterator[Check]:
+    turned = accuracy.sel(morph=HEADLINE_MORPH, angle=accuracy["angle"] != 0)
+    if not turned.sizes["angle"]:
+        return
+    mean = turned.mean("angle")
+    gain = mean.sel(layer="viu") - mean.sel(layer="vtu")
+    where = "over turned views at the 50% morph"
+    upright, inverted = (gain.sel(orientation=side) for side in ORIENTATIONS)
+    yield Measure("T11", f"VIU minus VTU, upright, {where}", upright, "positive").above(0)
+    effect = inversion_effect(mean.sel(layer="viu"))
+    what = f"VIU, upright minus inverted, {where}"
+    yield Measure("T12", what, effect, "large").above(SMALL_EFFECT)
+    # A gain of a thousandth can be reliable and still not be an advantage.
+    yield Measure("T12", f"VIU minus VTU, inverted, {where}", inverted, "clear").above(0.01)

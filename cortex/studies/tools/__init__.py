@@ -1,0 +1,1 @@
+"""Features, dissimilarity matrices and stimuli, for use elsewhere."""

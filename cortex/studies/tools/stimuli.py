@@ -1,0 +1,198 @@
+"""`+experiment=stimuli`: a 3-D class as image files, to show to people."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from jaxtyping import Float, UInt8
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from cortex.encoders import Features, Hardwired
+from cortex.progress import track
+from cortex.settings import Levels, listed
+from cortex.stimuli import Meshes, morph
+from cortex.stimuli.files.image_files import resize
+from cortex.store.pictures import eight_bit, write_stimuli
+from cortex.studies.parts.object_study import Degrees, ObjectStudy
+from cortex.studies.study import Plates
+
+MAX_IMAGES = 100_000
+CONTACT_IMAGES = 96
+CONTACT_SIZE = 128
+QUARTER_TURNS = {"upright": 0, "inverted": 2}
+STANDARD = {"lamps": "lamp_elevation", "azimuths": "lamp_azimuth"}
+
+Images = Iterable[Float[np.ndarray, "row col"]]
+
+
+class Stimuli(ObjectStudy):
+    """Stimuli as image files
+
+    Every identity and morph in every view, light and orientation. Each identity is morphed with
+    the `n_partners` that follow it. With `originals`, the identities are a folder's own meshes.
+    """
+
+    no_pooling = "the stimuli are only drawn, and no model sees them"
+
+    n_identities: int = Field(6, ge=1, le=MAX_IMAGES)
+    originals: bool = False
+    morphs: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((), max_length=1000)
+    n_partners: int = Field(1, ge=1)
+    # As the user wrote them, since they name the files. None is the class's own lamp.
+    views: Levels[Degrees] = (-60, -30, 0, 30, 60)
+    lamps: Levels[Degrees] = None  # type: ignore[assignment]
+    azimuths: Levels[Degrees] = None  # type: ignore[assignment]
+    orientations: tuple[Literal["upright", "inverted"], ...] = Field(("upright",), min_length=1)
+
+    @field_validator("features")
+    @classmethod
+    def _no_features(cls, features: Features) -> Features:
+        if not isinstance(features, Hardwired):
+            raise ValueError(f"{cls.no_pooling}, so leave it at hardwired")
+        return features
+
+    @field_validator(*STANDARD, mode="before")
+    @classmethod
+    def _standard_lamp(cls, angles: object, info: ValidationInfo) -> object:
+        standard = getattr(info.data.get("stimulus"), STANDARD[str(info.field_name)], 0)
+        return standard if angles is None else angles
+
+    @field_validator("morphs", "orientations", mode="before")
+    @classmethod
+    def _one_or_many(cls, values: object) -> object:
+        return listed(values)
+
+    @field_validator("morphs", "orientations")
+    @classmethod
+    def _no_repeats(cls, values: tuple) -> tuple:
+        return tuple(dict.fromkeys(values))
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        n = len(self._files) or self.n_identities
+        if self.originals and not self._files:
+            raise ValueError("originals are mesh files, so they need stimulus=meshes")
+        if self.morphs and n < 2:
+            raise ValueError("morphs need n_identities of 2 or more")
+        pairs = sum(min(self.n_partners, later) for later in range(n))
+        each = len(self.views) * len(self.azimuths) * len(self.lamps) * len(self.orientations)
+        if (count := (n + pairs * len(self.morphs)) * each) > MAX_IMAGES:
+            raise ValueError(
+                f"these settings make {count:,} images and the limit is {MAX_IMAGES:,}, so ask "
+                "for fewer identities, morphs, views or lamps"
+            )
+        return self
+
+    def run(self) -> xr.Dataset:
+        return self._draw(lambda images, _: deque(images, maxlen=0))
+
+    def write(self, folder: Path) -> xr.Dataset:
+        return self._draw(partial(write_stimuli, folder / "stimuli"))
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.tools.stimuli_figures import figures
+
+        return figures(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        return results[["mean_grey", "sd_grey"]].to_dataframe()
+
+    def _draw(self, consume: Callable[[Images, pd.DataFrame], object]) -> xr.Dataset:
+        """Pass the images to `consume` one at a time, keeping only statistics and thumbnails."""
+        objects, parameters = self._objects()
+        manifest = self._manifest(objects)
+        n = len(manifest)
+        shown = np.linspace(0, n - 1, min(n, CONTACT_IMAGES)).round().astype(int)
+        greys = np.empty((2, n))
+        thumbnails: list[UInt8[np.ndarray, "row col"]] = []
+
+        def measured() -> Images:
+            for index, image in enumerate(track(self._images(parameters), n, "drawing")):
+                levels = eight_bit(image)
+                greys[:, index] = levels.mean(), levels.std()
+                if index in shown:
+                    thumbnails.append(eight_bit(resize(image, CONTACT_SIZE)))
+                yield image
+
+        consume(measured(), manifest)
+        size = self.stimulus.size
+        return xr.Dataset(
+            {name: ("path", column.to_numpy()) for name, column in manifest.items()}
+            | {
+                "mean_grey": ("path", greys[0]),
+                "sd_grey": ("path", greys[1]),
+                "parameters": (("object", "parameter"), parameters),
+                "thumbnails": (("shown", "row", "col"), np.stack(thumbnails)),
+            },
+            {"object": objects["identity"].to_numpy(), "shown": shown},
+            {
+                "summary": f"Drew {n:,} images of {size} x {size} pixels, which "
+                "stimuli/manifest.csv lists. Greys are from 0 to 255, background included."
+            },
+        )
+
+    @property
+    def _files(self) -> list[str]:
+        if self.originals and isinstance(self.stimulus, Meshes):
+            return [path.name for path in self.stimulus.sources().examples]
+        return []
+
+    def _objects(self) -> tuple[pd.DataFrame, Float[np.ndarray, "object parameter"]]:
+        """Each identity, followed by its morphs: their labels and their parameters."""
+        files = self._files
+        # The thesis's experiments test these, so people can be shown what the model saw.
+        people = np.eye(len(files)) if files else self.identities("test", self.n_identities)
+        n = len(people)
+        rows = []
+        for a in range(n):
+            partners = range(a + 1, min(n, a + 1 + self.n_partners)) if self.morphs else ()
+            rows += [(a, a, 0.0), *product([a], partners, sorted(self.morphs))]
+        start, end, share = map(np.array, zip(*rows, strict=True))
+        names = np.array([f"id{index + 1:0{len(str(n))}}" for index in range(n)], object)
+        mixed = names[start] + "-" + names[end] + "-" + _text(share)
+        labels = {
+            "identity": np.where(share > 0, mixed, names[start]),
+            "source": names[start],
+            "partner": np.where(share > 0, names[end], ""),
+            "morph": share,
+        } | ({"source_file": np.array(files, object)[start]} if files else {})
+        return pd.DataFrame(labels), morph(people[start], people[end], share)
+
+    def _manifest(self, objects: pd.DataFrame) -> pd.DataFrame:
+        """One row per image, in the order of `_images`."""
+        conditions = pd.DataFrame(
+            product(self.views, self.azimuths, self.lamps, self.orientations),
+            columns=["view", "lamp_azimuth", "lamp_elevation", "orientation"],
+        )
+        view, azimuth, elevation = (_text(conditions[name]) for name in conditions.columns[:3])
+        lamp = "az" + azimuth + "_el" + elevation
+        if len(self.azimuths) == 1:
+            conditions["light"] = conditions["lamp_elevation"]
+        else:
+            conditions["light"] = conditions["lamp_azimuth"] if len(self.lamps) == 1 else lamp
+        conditions["path"] = "_view" + view + "_" + lamp + "_" + conditions["orientation"] + ".png"
+        rows = objects.merge(conditions, how="cross")
+        rows["path"] = rows["identity"] + "/" + rows["identity"] + rows["path"]
+        first = ["path", "identity", "view", "light", "orientation"]
+        return rows[[*first, *rows.columns.drop(first)]]
+
+    def _images(self, parameters: Float[np.ndarray, "object parameter"]) -> Images:
+        view, azimuth, elevation = np.array(list(product(self.views, self.azimuths, self.lamps))).T
+        scene = self.stimulus.scene(
+            yaw=self.stimulus.yaw + view, lamp_azimuth=azimuth, lamp_elevation=elevation
+        )
+        shots = (shot for identity in parameters for shot in self.stimulus.shots(identity, scene))
+        for image in self.stimulus.draw(shots):
+            yield from (np.rot90(image, QUARTER_TURNS[side]) for side in self.orientations)
+
+
+def _text(numbers: Iterable[float]) -> np.ndarray:
+    """With every digit that matters, so that different numbers never share a file name."""
+    return np.array([np.format_float_positional(number, trim="-") for number in numbers], object)
