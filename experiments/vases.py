@@ -21,6 +21,7 @@ class Vases(ObjectClass):
     def mesh(self, identity: jax.Array) -> Mesh:
         waves = np.cos(2 * np.outer(HEIGHTS + 0.8, 1 + np.arange(self.n_waves)))
         radius = 0.45 + 0.4 * jnp.mean(waves * identity, axis=1)
+        radius = jnp.clip(radius, 0.05, 0.85)  # a spread above 1 could turn a waist inside out
         rings = lathe(radius, HEIGHTS, points=32)
         # A lathe turns about z, which points at the viewer, so stand the vase up along y.
         return loft(rings[..., [1, 2, 0]])

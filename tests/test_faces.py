@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from cortex.stimuli import morph
 from cortex.stimuli.faces import Faces, Identity
+from cortex.stimuli.head import MILLIMETRE, head_asset
 
 PLAIN = {"skin_tone": False, "skin_texture": False, "brows": False, "hair": False}
 CUES = {
@@ -54,6 +55,18 @@ def test_identities_unpack_by_name():
 def test_shape_is_exactly_symmetric():
     for points in vertices(Faces(), people(3)):
         assert KDTree(points).query(points * [-1, 1, 1])[0].max() == 0
+
+
+def test_asymmetry_is_slight_personal_and_morphs_linearly():
+    a, b = people(2)
+    line = np.stack([a, morph(a, b, 0.25), b]).astype(np.float32)
+    symmetric = vertices(Faces(), line)
+    shift = (vertices(Faces(asymmetry=1), line) - symmetric) / MILLIMETRE
+    np.testing.assert_allclose(shift[1], 0.75 * shift[0] + 0.25 * shift[2], atol=1e-3)
+    assert 1 < abs(shift[0]).max() < 5
+    assert abs(shift[0] - shift[2]).max() > 1
+    twin = KDTree(head_asset().chart).query(head_asset().chart * [-1, 1, 1])[1]
+    np.testing.assert_allclose(shift[0, twin] * [1, -1, -1], shift[0], atol=1e-3)
 
 
 def test_the_head_has_no_holes():

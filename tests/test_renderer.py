@@ -96,6 +96,16 @@ def test_identities_broadcast_against_scenes(rng):
     assert np.abs(images[1] - (images[0] + images[2]) / 2).max() > 0.1  # not a cross-fade
 
 
+def test_gamma_encodes_the_object_and_leaves_the_background(rng):
+    usual, linear = (Spikes(size=32, background=0.25, gamma=gamma) for gamma in (2, 1))
+    identity = usual.sample(rng, 1)[0]
+    middle = slice(10, 22)
+    assert linear.images(identity)[0, 0] == 0.25
+    assert np.all(linear.images(identity)[middle, middle] < usual.images(identity)[middle, middle])
+    scene = Scene(lamp_elevation=60.0, ambient=0.0)
+    assert_allclose(render(squares((0, 0, 0, 3)), scene, 8, gamma=3.0), 0.35 ** (1 / 3), rtol=1e-5)
+
+
 def test_limits():
     with pytest.raises(ValueError, match="4096"):
         render(squares((0, 0, 0, 1)), Scene(), 3000)

@@ -3,10 +3,12 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from jaxtyping import Float
+from PIL import Image, ImageDraw
 
 from cortex.stimuli import Cars, Faces, Paperclips, Pyramids, Spikes
 
@@ -51,6 +53,41 @@ def stimulus_sheet() -> Image.Image:
     return Image.fromarray(np.uint8(255 * np.vstack([np.hstack(row) for row in rows])))
 
 
+def spread_sheet() -> Image.Image:
+    """The same five people at each spread."""
+    spreads = np.arange(0.5, 2.1, 0.25)
+    classes = [Faces(spread=spread) for spread in spreads]
+    columns = [faces.images(faces.sample(np.random.default_rng(0), 5)) for faces in classes]
+    return labelled(np.stack(columns, axis=1), [f"{spread:g}" for spread in spreads])
+
+
+def expression_sheet() -> Image.Image:
+    """Each expression on five people: with and without hair, turned, and at half strength."""
+    rows = [
+        (Faces(), {}),
+        (Faces(hair=True), {}),
+        (Faces(hair=True), {}),
+        (Faces(hair=True), {"yaw": 45}),
+        (Faces(), {"expression_strength": 0.5}),
+    ]
+    people = Faces().sample(np.random.default_rng(1), len(rows))
+    images = [
+        faces.images(person, faces.scene(expression=Faces.expressions, **changes))
+        for person, (faces, changes) in zip(people, rows, strict=True)
+    ]
+    return labelled(np.array(images), Faces.expressions)
+
+
+def labelled(images: Float[np.ndarray, "row column y x"], names: Sequence[str]) -> Image.Image:
+    """A grid of images with a name above each column."""
+    grid = np.vstack([np.hstack(row) for row in images])
+    sheet = Image.fromarray(np.uint8(255 * np.pad(grid, ((24, 0), (0, 0)))))
+    for column, name in enumerate(names):
+        middle = ((column + 0.5) * images.shape[-1], 12)
+        ImageDraw.Draw(sheet).text(middle, name, fill=255, anchor="mm", font_size=15)
+    return sheet
+
+
 def keep(figure: Path, name: str) -> None:
     """Save a figure at the manual's width and with a palette, which is far smaller."""
     picture = Image.open(figure).convert("RGB")
@@ -61,6 +98,8 @@ def keep(figure: Path, name: str) -> None:
 def main() -> None:
     """Run every experiment, and keep its main figure."""
     stimulus_sheet().save(IMAGES / "stimuli.png", optimize=True)
+    spread_sheet().save(IMAGES / "spread.png", optimize=True)
+    expression_sheet().save(IMAGES / "expressions.png", optimize=True)
     for name, (experiment, figure) in MAIN_FIGURES.items():
         with tempfile.TemporaryDirectory() as folder:
             words = [*f"+experiment={experiment}".split(), f"hydra.run.dir={folder}", *sys.argv[1:]]

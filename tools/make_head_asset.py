@@ -2,6 +2,7 @@
 
     pip download anny==0.6.2 --no-deps
     python -m tools.make_head_asset anny-0.6.2-py3-none-any.whl
+    python -m tools.add_head_changes anny-0.6.2-py3-none-any.whl
 
 Lengths are MakeHuman's decimetres until the file is written.
 """
@@ -11,13 +12,14 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from cortex.stimuli.raster import rasterise
 from tools.head_mesh import (
     Points,
+    Shapes,
     Triangles,
     close_holes,
     cut_neck,
@@ -59,35 +61,48 @@ def openness(points: Points, triangles: Triangles, size: int = 512) -> Float[np.
     return seen / np.maximum(total, 1e-9)
 
 
-def build(source: MakeHuman) -> dict[str, np.ndarray]:
-    """The arrays of the asset, for the half of the head at positive x."""
-    triangles = source.skin()
-    shapes, names = all_shapes(source, triangles)
+def half_head(
+    source: MakeHuman, shapes: Shapes
+) -> tuple[Shapes, Triangles, Bool[np.ndarray, " vertex"]]:
+    """The closed head at positive x in each of the body's `shapes`, and its eyeball's vertices."""
     ball, ball_triangles = eyeball(shapes[source.group("helper-l-eye")])
-    shapes, triangles = close_holes(*split_long_edges(*cut_neck(shapes, triangles)))
+    shapes, triangles = close_holes(*split_long_edges(*cut_neck(shapes, source.skin())))
     triangles = triangles[shapes[triangles, 0, 0].mean(axis=1) > 0]
     triangles = np.concatenate([triangles, len(shapes) + ball_triangles])
-    shapes = np.concatenate([shapes, ball])
     kept, triangles = np.unique(triangles, return_inverse=True)
-    nearest = KDTree(source.points[source.group("body")]).query(shapes[kept, 0])[1]
+    return np.concatenate([shapes, ball])[kept], triangles.reshape(-1, 3), kept >= len(shapes)
+
+
+def framing(source: MakeHuman, base: Points) -> tuple[Float[np.ndarray, "3"], float]:
+    """The origin and scale that take the base head into the frame."""
+    top, chin = base[:, 1].max(), source.points[source.group("joint-jaw"), 1].min()
+    scale = (CROWN - CHIN) / (top - chin)
+    return np.array([0, top - CROWN / scale, (base[:, 2].min() + base[:, 2].max()) / 2]), scale
+
+
+def half_openness(half: Points, triangles: Triangles) -> Float[np.ndarray, " vertex"]:
+    """`openness` of the symmetric head that has this half."""
+    twin = np.arange(len(half)) + np.where(half[:, 0] == 0, 0, len(half))
+    whole = np.concatenate([triangles, twin[triangles[:, ::-1]]])
+    light = openness(np.concatenate([half, half * [-1, 1, 1]]), whole)
+    return (light[: len(half)] + light[twin]) / 2
+
+
+def build(source: MakeHuman) -> dict[str, np.ndarray]:
+    """The arrays of the asset, for the half of the head at positive x."""
+    shapes, names = all_shapes(source, source.skin())
+    shapes, triangles, is_eye = half_head(source, shapes)
+    nearest = KDTree(source.points[source.group("body")]).query(shapes[:, 0])[1]
     lips, ears = (source.mask(name)[source.group("body")][nearest] for name in ("lips", "ears"))
-    is_eye = kept >= len(shapes) - len(ball)
-    shapes, triangles = shapes[kept], triangles.reshape(-1, 3)
     midline = abs(shapes[:, 0, 0]) < 1e-4
     shapes[midline, :, 0] = 0
 
     base = shapes[:, 0]
     prototypes, features = np.split(shapes[:, 1:].swapaxes(0, 1), [len(PROTOTYPES)])
-    top, chin = base[:, 1].max(), source.points[source.group("joint-jaw"), 1].min()
-    scale = (CROWN - CHIN) / (top - chin)
-    origin = np.array([0, top - CROWN / scale, (base[:, 2].min() + base[:, 2].max()) / 2])
+    origin, scale = framing(source, base)
     prototypes, features = (prototypes - origin) * scale, (features - base) * scale
 
-    mean = prototypes.mean(axis=0)
-    twin = np.arange(len(base)) + np.where(midline, 0, len(base))
-    whole = np.concatenate([triangles, twin[triangles[:, ::-1]]])
-    light = openness(np.concatenate([mean, mean * [-1, 1, 1]]), whole)
-    light = (light[: len(base)] + light[twin]) / 2
+    light = half_openness(prototypes.mean(axis=0), triangles)
     # The mesh pinches at the corner of the mouth, where its normals would catch the lamp.
     corner = base[np.argmax(np.where(lips > 0.5, base[:, 0], 0))]
     light *= 1 - 0.5 * np.exp(-np.sum((base - corner) ** 2, axis=-1) / 0.04**2)

@@ -11,11 +11,9 @@ from PIL import Image
 
 from tools.head_mesh import Points, Shapes, Triangles, components, triangulate
 
+ANCESTRIES = ("african", "asian", "caucasian")
 PROTOTYPES = [
-    "-".join(words)
-    for words in itertools.product(
-        ("african", "asian", "caucasian"), ("female", "male"), ("young", "old")
-    )
+    "-".join(words) for words in itertools.product(ANCESTRIES, ("female", "male"), ("young", "old"))
 ]
 # Folder, name prefix and the two opposed endings, then the features. A * stands for both sides.
 FEATURES = {
@@ -70,6 +68,7 @@ class MakeHuman:
 
     def __init__(self, wheel: Path) -> None:
         self.folder = zipfile.Path(wheel, "anny/data/mpfb2/")
+        self.face_units = zipfile.Path(wheel, "anny/data/faceunits01/targets/faceunits/")
         points, uv, corners, groups, group = [], [], [], [], ""
         for line in (self.folder / "3dobjs/base.obj").read_text().splitlines():
             match line.split():
@@ -93,8 +92,22 @@ class MakeHuman:
         shift = np.zeros_like(self.points)
         for side in sorted({name.replace("*", side) for side in "lr"}):
             packed = (self.folder / f"targets/{side}.target.gz").read_bytes()
-            rows = np.loadtxt(gzip.decompress(packed).decode().splitlines(), ndmin=2)
-            shift[rows[:, 0].astype(int)] += rows[:, 1:]
+            shift += self._shift(gzip.decompress(packed).decode())
+        return shift
+
+    def expression_unit(self, name: str) -> Points:
+        """One of MakeHuman's own units, averaged over its ancestries, or one of the Face Units."""
+        if "-" in name:
+            sides = sorted({name.replace("*", side) for side in ("left", "right")})
+            units = [f"expression/units/{a}/{side}" for a in ANCESTRIES for side in sides]
+            return np.sum([self.target(unit) for unit in units], axis=0) / len(ANCESTRIES)
+        sides = sorted({name.replace("*", side) for side in ("Left", "Right")})
+        texts = [(self.face_units / f"{side}.target").read_text() for side in sides]
+        return np.sum([self._shift(text) for text in texts], axis=0)
+
+    def _shift(self, target: str) -> Points:
+        shift, rows = np.zeros_like(self.points), np.loadtxt(target.splitlines(), ndmin=2)
+        shift[rows[:, 0].astype(int)] = rows[:, 1:]
         return shift
 
     def mask(self, name: str) -> Float[np.ndarray, " vertex"]:

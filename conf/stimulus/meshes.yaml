@@ -14,3 +14,6 @@ yaw: 0.0
 pitch: 0.0
 lamp_azimuth: 0.0
 lamp_elevation: 25.0
+gamma: 2.0 # pixel = radiance^(1 / gamma)
+expression: neutral # only faces have others
+expression_strength: 1.0

@@ -8,13 +8,14 @@ import dataclasses
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, ArrayLike, Bool, Float
 from pydantic import Field
 
 from cortex.stimuli.car_paint import UNDERSIDE, Car, CarPaint, Part, Spot
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.objects import ObjectClass
 from cortex.stimuli.solids import fitted, join, lathe, loft, sphere, stack
+from cortex.stimuli.spread import Identities
 
 KINDS = ("saloon", "hatchback", "estate", "coupe", "van", "pickup")
 # One column for each kind, then the most that an individual departs from its kind.
@@ -84,14 +85,50 @@ class Cars(ObjectClass):
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
         """The kinds come in turn from a random start, so any six in a row hold them all."""
-        *kinds, spread = np.array(MEASURES).T
+        *kinds, limit = np.array(MEASURES).T
         cars = np.array(kinds)[(rng.integers(len(KINDS)) + np.arange(n)) % len(KINDS)]
-        change = rng.uniform(-spread, spread, cars.shape)
+        change = rng.uniform(-limit, limit, cars.shape)
         # Length is a stretch of the whole car, so that its parts keep their order.
         length, along = Car._fields.index("length"), np.isin(Car._fields, ALONG)
         stretch = 1 + change[:, [length]] / cars[:, [length]]
         change[:, length] = 0
         return (cars + change) * np.where(along, stretch, 1)
+
+    def shape_parameters(self) -> Bool[np.ndarray, " parameter"]:
+        return np.array(Car._fields) != "paint"
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        """An exaggerated car keeps its cabin on its body, its wheels under it and its windows."""
+        own, car = Car(*identities.T), Car(*super().spread_out(identities, spread).T)
+        if spread <= 1:
+            return np.stack(car, axis=-1)
+        cabin_rear = np.minimum(car.cabin_rear, car.length - 0.1)
+        roof_rear = np.minimum(car.roof_rear, cabin_rear - 0.02)
+        shortest_roof = np.minimum(own.roof_rear - own.roof_front, 1.0)
+        roof_front = np.minimum(car.roof_front, roof_rear - shortest_roof)
+        belt = np.maximum(car.belt, 2 * car.wheel + 0.15)
+        car = car._replace(
+            cabin_rear=cabin_rear,
+            roof_rear=roof_rear,
+            roof_front=roof_front,
+            cabin_front=np.clip(car.cabin_front, 0.45, roof_front - 0.3),
+            rear_axle=np.minimum(car.rear_axle, car.length - car.wheel - 0.26),
+            nose=np.maximum(car.nose, 2 * car.wheel - 0.04),
+            belt=belt,
+            height=np.maximum(car.height, belt + 0.35),
+            roof_camber=np.maximum(car.roof_camber, 0),
+            bed=np.clip(car.bed, 0, 0.45),
+            rear_pillar=np.maximum(car.rear_pillar, 0.05),
+            lamp_height=np.maximum(car.lamp_height, 0.05),
+            grille_height=np.maximum(car.grille_height, 0.03),
+        )
+        # Pillars keep their place along the cabin, since some kinds hide theirs behind it.
+        stretch = (car.cabin_rear - car.cabin_front) / (own.cabin_rear - own.cabin_front)
+        pillars = {
+            name: car.cabin_front + stretch * (getattr(own, name) - own.cabin_front)
+            for name in ("b_pillar", "c_pillar", "glass_rear")
+        }
+        return np.stack(car._replace(**pillars), axis=-1)
 
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
         car = Car(*identity)

@@ -4,16 +4,17 @@ Each change is a smooth displacement of the vertices. Paint is tied to them, so 
 """
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
+from cortex.stimuli.face_landmarks import bounding_boxes
 from cortex.stimuli.faces import Faces, Identity
+from cortex.stimuli.head import MILLIMETRE, head_asset
 from cortex.stimuli.mesh import Mesh
-from cortex.stimuli.objects import SCENE_SETTINGS, morph
-from cortex.stimuli.scene import Scene
+from cortex.stimuli.objects import has_expression, mesh_and_scene, morph
 from cortex.stimuli.skin import HAIR, ramp
+from cortex.stimuli.spread import Identities
 
 PARTS = ("eyes", "nose", "mouth")  # the eyes come with their brows
 # In millimetres on the skin's map, where each part fades in, is whole, and fades out again: first
@@ -23,7 +24,6 @@ REGIONS = (
     ((-2, -1, 18, 28), (-55, -47, -14, 0)),
     ((-2, -1, 27, 42), (-96, -81, -56, -46)),
 )
-MILLIMETRE = 0.007  # in the frame
 NO_SHARES = np.zeros(len(PARTS))
 RIM = 0.1  # the weight at which a part's box ends
 
@@ -33,6 +33,11 @@ class AlteredFaces(Faces):
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n altered"]:
         return alter(super().sample(rng, n))
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        changes, people = np.hsplit(identities, [len(PARTS) + 1])
+        face, donor = (Faces().spread_out(person, spread) for person in np.hsplit(people, 2))
+        return np.hstack([changes, face, donor])
 
     def mesh(self, identity: Float[Array, " altered"]) -> Mesh:
         shares, spacing, people = jnp.split(identity, [len(PARTS), len(PARTS) + 1])
@@ -55,7 +60,7 @@ class AlteredFaces(Faces):
 
     def boxes(self, shot: Float[np.ndarray, " column"]) -> Float[np.ndarray, "part 2 2"]:
         """Where each part is in a shot: its (top, left) and (bottom, right), in pixels."""
-        return np.asarray(_boxes(self, jnp.asarray(shot)))
+        return np.asarray(_boxes(self, jnp.asarray(shot), has_expression(shot)))
 
 
 def alter(
@@ -106,12 +111,11 @@ def _weights(head: Mesh) -> Float[Array, "part vertex"]:
 
 
 @eqx.filter_jit
-def _boxes(faces: AlteredFaces, shot: Float[Array, " column"]) -> Float[Array, "part 2 2"]:
-    split = len(SCENE_SETTINGS)
-    with jax.default_matmul_precision("highest"):
-        head = faces.mesh(shot[split:])
-    x, y, _ = Scene(*shot[:split]).place(head.vertices).T
-    pixels = jnp.stack([1 - y, 1 + x], axis=-1) * faces.size / 2
-    inside = _weights(head)[..., None] > RIM
-    first = jnp.where(inside, pixels, jnp.inf).min(axis=1)
-    return jnp.stack([first, jnp.where(inside, pixels, -jnp.inf).max(axis=1)], axis=1)
+def _boxes(
+    faces: AlteredFaces, shot: Float[Array, " column"], expressive: bool
+) -> Float[Array, "part 2 2"]:
+    head, scene = mesh_and_scene(faces.mesh, shot, expressive)
+    head = scene.express(head)
+    # An expression draws the mouth's centre back into the throat, out of any box.
+    inside = (_weights(head) > RIM).at[:, head_asset().mouth_centre].set(False)
+    return bounding_boxes(scene.place(head.vertices), inside, faces.size)

@@ -1,19 +1,21 @@
 """Adult heads: a linear space of shapes from MakeHuman, with skin, brows and hair."""
 
-import functools
-from importlib import resources
-from typing import NamedTuple, Self
+import dataclasses
+from typing import ClassVar, NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
+from pydantic import Field
 
+from cortex.stimuli.expressions import EXPRESSIONS, express
+from cortex.stimuli.eyelids import cover_eyeballs, reopen_eyes
 from cortex.stimuli.hair import Style, add_hair
+from cortex.stimuli.head import head_asset
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.objects import ObjectClass
 from cortex.stimuli.skin import (
     BLOTCHES,
-    EYEBALL,
     SKIN,
     Brows,
     Skin,
@@ -22,6 +24,7 @@ from cortex.stimuli.skin import (
     Values,
     complexion,
 )
+from cortex.stimuli.spread import Identities
 
 FEATURE_SD = 0.22  # in MakeHuman's slider units; 0.35 looks grotesque
 FEATURE_LIMIT = 2.5  # SDs
@@ -42,7 +45,7 @@ class Identity(NamedTuple):
 
     @classmethod
     def unpack(cls, vector: Float[Array | np.ndarray, "*axes parameter"]) -> Self:
-        head, groups = _head(), (Tone, Texture, Brows, Style)
+        head, groups = head_asset(), (Tone, Texture, Brows, Style)
         sizes = [len(head.prototypes), len(head.features), BLOTCHES]
         ends = np.cumsum(sizes + [len(group._fields) for group in groups])
         if vector.shape[-1] != ends[-1]:
@@ -69,17 +72,22 @@ class Identity(NamedTuple):
 
 
 class Faces(ObjectClass):
-    """Men's and women's heads, exactly left-right symmetric in shape.
+    """Men's and women's heads, exactly left-right symmetric in shape unless `asymmetry` is set.
 
     A cue that is off no longer differs between identities: all have one tone of skin, lips and
     iris, flawless skin, one pair of brows, or no hair. With all four off they differ in shape
     alone. The switches change neither the identity vector nor what `sample` draws.
+
+    An `asymmetry` of 1 makes each person slightly lopsided in their own way, as real people are.
     """
+
+    expressions: ClassVar[tuple[str, ...]] = EXPRESSIONS
 
     skin_tone: bool = True
     skin_texture: bool = True
     brows: bool = True
     hair: bool = False
+    asymmetry: float = Field(0.0, ge=0, le=3)
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
         # Always in whole groups, so that the first faces are the same however many are asked for.
@@ -92,9 +100,9 @@ class Faces(ObjectClass):
         age = rng.beta(0.9, 2.2, n)
         prototypes = np.einsum("na,sn,on->naso", ancestry, [1 - male, male], [1 - age, age])
         pigment = ancestry @ PIGMENT
-        features = rng.normal(size=(n, len(_head().features)))
+        features = rng.normal(size=(n, len(head_asset().features)))
         return Identity(
-            prototypes=prototypes.reshape(n, len(_head().prototypes)),
+            prototypes=prototypes.reshape(n, len(head_asset().prototypes)),
             features=FEATURE_SD * features.clip(-FEATURE_LIMIT, FEATURE_LIMIT),
             blotches=rng.normal(size=(n, BLOTCHES)),
             tone=Tone.sample(rng, pigment),
@@ -103,10 +111,22 @@ class Faces(ObjectClass):
             hair=Style.sample(rng, male, age, pigment),
         ).pack()
 
+    def shape_parameters(self) -> Bool[np.ndarray, " parameter"]:
+        # Hair has vertices too, but is no part of a face's shape.
+        head, width = head_asset(), self.sample(np.random.default_rng(0), 1).shape[-1]
+        return np.arange(width) < len(head.prototypes) + len(head.features)
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        return reopen_eyes(super().spread_out(identities, spread), identities)
+
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
-        head, person = _head(), Identity.unpack(jnp.asarray(identity))
+        head, person = head_asset(), Identity.unpack(jnp.asarray(identity))
         half = person.prototypes @ head.prototypes + person.features @ head.features
         vertices = half.reshape(-1, 3)[head.source] * head.mirror
+        if self.asymmetry:
+            vertices += self.asymmetry * _lopsidedness(person.features)
+        if self.spread > 1:
+            vertices = cover_eyeballs(vertices)
         shade = jnp.asarray(head.shade)
         if self.skin_texture:
             marked = shade * complexion(person.texture, person.blotches, head.chart)
@@ -117,55 +137,17 @@ class Faces(ObjectClass):
             brows=person.brows if self.brows else Brows(),
         )
         surface = (*head.chart.T, shade, head.margin, head.part)
-        bald = Mesh(vertices, jnp.asarray(head.triangles), surface, skin, closed=True)
-        if not self.hair:
-            return bald
-        rest = head.prototypes.mean(axis=0).reshape(-1, 3)[head.source] * head.mirror
-        return add_hair(bald, person.hair, rest, head.ears)
+        mesh = Mesh(vertices, jnp.asarray(head.triangles), surface, skin, closed=True)
+        if self.hair:
+            mesh = add_hair(mesh, person.hair, head.average(), head.ears)
+        return dataclasses.replace(mesh, express=express)
 
 
-class _Head(NamedTuple):
-    """The asset. Shapes cover one half of the head; `source` and `mirror` make the whole."""
-
-    prototypes: Float[np.ndarray, "prototype coordinate"]
-    features: Float[np.ndarray, "feature coordinate"]
-    source: Int[np.ndarray, " vertex"]
-    mirror: Float[np.ndarray, "vertex 3"]
-    triangles: Int[np.ndarray, "triangle 3"]
-    chart: Float[np.ndarray, "vertex 3"]
-    shade: Float[np.ndarray, " vertex"]
-    margin: Float[np.ndarray, " vertex"]
-    part: Float[np.ndarray, " vertex"]
-    ears: Bool[np.ndarray, " vertex"]
-
-
-@functools.cache
-def _head() -> _Head:
-    path = resources.files("cortex.stimuli") / "assets" / "head.npz"
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-        asset = dict(archive)
-    count, off_midline = len(asset["map"]), np.flatnonzero(asset["map"][:, 0])
-    source = np.concatenate([np.arange(count), off_midline])
-    twin = np.arange(count, dtype=np.int32)
-    twin[off_midline] = np.arange(count, len(source))
-    mirror = np.ones((len(source), 3), np.float32)
-    mirror[count:, 0] = -1
-
-    def whole(name: str) -> np.ndarray:
-        return asset[name][source].astype(np.float32)
-
-    def shapes(name: str) -> np.ndarray:
-        return asset[name].reshape(len(asset[name]), -1) * asset["step"]
-
-    return _Head(
-        prototypes=shapes("prototypes"),
-        features=shapes("features"),
-        source=source,
-        mirror=mirror,
-        triangles=np.concatenate([asset["triangles"], twin[asset["triangles"][:, ::-1]]]),
-        chart=whole("map") * mirror,
-        shade=0.12 + 0.88 * whole("openness"),
-        margin=whole("lips") - whole("lashes"),
-        part=whole("eyeball") * EYEBALL,
-        ears=whole("ears") > 0.3,
+def _lopsidedness(features: Float[Array, " feature"]) -> Float[Array, "vertex 3"]:
+    """A person's own asymmetry. It is linear in their features, so it morphs as they do."""
+    modes = head_asset().asymmetries
+    # Each mode takes a fixed random mix of all the features, so it goes with none in particular.
+    mix = np.random.default_rng(0).choice(
+        np.array([-1, 1], np.float32), (len(features), len(modes))
     )
+    return jnp.tensordot(features @ mix / (FEATURE_SD * len(features) ** 0.5), modes, 1)

@@ -24,6 +24,9 @@ class Mesh(eqx.Module):
 
     `closed` promises that triangles run anticlockwise seen from outside and that their backs never
     show, which halves the work.
+
+    A face has `express(mesh, expression, strength)`, which returns the mesh with the expression
+    that a `Scene` asks for. It must be pure JAX, and is not called for neutral scenes.
     """
 
     vertices: Float[Array, "vertex 3"]
@@ -31,6 +34,9 @@ class Mesh(eqx.Module):
     surface: tuple[Float[ArrayLike, "#vertex"], ...] = (0.7,)
     material: Callable[..., tuple[ArrayLike, ArrayLike]] = Matte()
     closed: bool = eqx.field(static=True, default=False)
+    express: Callable[["Mesh", ArrayLike, ArrayLike], "Mesh"] | None = eqx.field(
+        static=True, default=None
+    )
 
 
 def vertex_normals(

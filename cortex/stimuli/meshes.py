@@ -18,6 +18,7 @@ from cortex.settings import expanded
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.mesh_space import MeshSpace, Up, framed_space, read_shapes
 from cortex.stimuli.objects import ObjectClass
+from cortex.stimuli.spread import Identities
 
 MAX_FILES = 1000
 FRAMING_DRAWS = 100
@@ -70,7 +71,11 @@ class Meshes(ObjectClass):
         return folder.resolve()
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
-        return self.spread * self.sources().sample(rng, n)
+        return self.sources().sample(rng, n)
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        """The mean's weights are all 0. A weight scales a file's vertex colours with its shape."""
+        return spread * identities
 
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
         return self.mesher()(identity)

@@ -2,22 +2,27 @@
 
 import abc
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import equinox as eqx
 import jax
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
-from pydantic import Field
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from pydantic import Field, field_validator
 
 from cortex.batching import stream
+from cortex.errors import UserError
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.renderer import render
-from cortex.stimuli.scene import Scene
+from cortex.stimuli.scene import NEUTRAL, Scene
+from cortex.stimuli.spread import MEAN_DRAWS, PROBES, Identities, moves_vertices, with_spread
 from cortex.stimuli.stimulus import Stimulus
 
 SCENE_SETTINGS = tuple(field.name for field in dataclasses.fields(Scene))
+EXPRESSION_COLUMN = SCENE_SETTINGS.index("expression")
+MAX_EXPRESSION_STRENGTH = 1.5
 # A larger image takes up to gigabytes to render, so those are drawn one at a time.
 MAX_PARALLEL_SIZE = 512
 
@@ -26,7 +31,12 @@ class ObjectClass(Stimulus):
     """A space of objects in vertex correspondence. An identity is a vector of parameters.
 
     A new class defines `sample` and `mesh`. The fields here are its standard picture; see `Scene`.
+    A pixel of the object is its radiance to the power 1 / `gamma`. `spread` multiplies the
+    differences in shape between the identities that `sample` draws and their mean.
     """
+
+    # A class of faces lists "neutral" and then its expressions, and its meshes have `express`.
+    expressions: ClassVar[tuple[str, ...]] = ()
 
     size: int = Field(128, ge=32, le=2048)
     shadows: bool = True
@@ -35,6 +45,39 @@ class ObjectClass(Stimulus):
     pitch: float = Field(0.0, ge=-360, le=360)
     lamp_azimuth: float = Field(0.0, ge=-180, le=180)
     lamp_elevation: float = Field(25.0, ge=-90, le=90)
+    gamma: float = Field(2.0, ge=0.25, le=4)
+    spread: float = Field(1.0, gt=0, le=2)
+    expression: str = NEUTRAL
+    expression_strength: float = Field(1.0, ge=0, le=MAX_EXPRESSION_STRENGTH)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        super().__pydantic_init_subclass__(**kwargs)
+        cls.sample = with_spread(cls.sample)  # type: ignore[method-assign, assignment]
+
+    @field_validator("expression")
+    @classmethod
+    def _known_expression(cls, name: str) -> str:
+        cls._expression_indices(name)
+        return name
+
+    @classmethod
+    def _expression_indices(cls, expressions: Any) -> Int[np.ndarray, "*axes"]:
+        """Where each of some names, or indices, is in `cls.expressions`."""
+        known = cls.expressions or (NEUTRAL,)
+        indices: dict[object, int] = {
+            key: index for index, name in enumerate(known) for key in (name, index)
+        }
+        indices[None] = 0
+        given = np.asarray(expressions, object)
+        for unknown in (value for value in given.flat if value not in indices):
+            if not cls.expressions:
+                raise UserError(
+                    f"The class {cls.__name__} has no expressions, so it cannot look {unknown}. "
+                    f"Keep the expression {NEUTRAL}, or use stimulus=faces."
+                )
+            raise UserError(f"There is no expression {unknown}. Choose from {', '.join(known)}.")
+        return np.array([indices[value] for value in given.flat], int).reshape(given.shape)
 
     @abc.abstractmethod
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
@@ -51,9 +94,32 @@ class ObjectClass(Stimulus):
         """
         return _Static(self)
 
+    def mean_identity(self) -> Float[np.ndarray, " parameter"]:
+        """The class mean, estimated from a fixed sample so that it is the same in every run."""
+        return np.mean(self.sample(np.random.default_rng(0), MEAN_DRAWS), axis=0)
+
+    def shape_parameters(self) -> Bool[np.ndarray, " parameter"]:
+        """Which parameters `spread` scales: by default, all that move a vertex."""
+        probes = self.sample(np.random.default_rng(0), PROBES)
+        return np.asarray(moves_vertices(self.mesher(), probes))
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        """The identities, with their shapes `spread` times as far from the class mean.
+
+        Override it if some exaggerated shapes are impossible and must be held back.
+        """
+        mean = self.mean_identity()
+        return np.where(self.shape_parameters(), mean + spread * (identities - mean), identities)
+
     def scene(self, **changes: Any) -> Scene:
-        """The standard scene, with any of its settings replaced by a number or an array."""
-        return Scene(**self.model_dump(include=set(SCENE_SETTINGS)) | changes)
+        """The standard scene, with any of its settings replaced by a number or an array.
+
+        `expression` takes a name or an array of names.
+        """
+        settings = self.model_dump(include=set(SCENE_SETTINGS)) | changes
+        expression = self._expression_indices(settings["expression"])
+        settings["expression"] = None if expression.ndim == 0 and expression == 0 else expression
+        return Scene(**settings)
 
     def images(
         self, identities: Float[ArrayLike, "*#axes parameter"], scene: Scene | None = None
@@ -69,6 +135,15 @@ class ObjectClass(Stimulus):
     ) -> Float[np.ndarray, "*axes column"]:
         """One row per image, which decides it: the scene's settings, then the identity."""
         scene = self.scene() if scene is None else scene
+        expression = self._expression_indices(scene.expression)
+        strength = np.asarray(scene.expression_strength)
+        if not np.all((strength >= 0) & (strength <= MAX_EXPRESSION_STRENGTH)):
+            raise UserError(f"expression_strength must be from 0 to {MAX_EXPRESSION_STRENGTH}.")
+        # However a neutral face is asked for, it gets the same row, and so the same cache entry.
+        shown = (expression > 0) & (strength > 0)
+        scene = dataclasses.replace(
+            scene, expression=expression * shown, expression_strength=strength * shown
+        )
         settings = np.broadcast_arrays(*(getattr(scene, name) for name in SCENE_SETTINGS))
         parts = np.stack(settings, axis=-1), np.asarray(identities)
         shape = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
@@ -79,7 +154,19 @@ class ObjectClass(Stimulus):
         self, shots: Iterable[Float[np.ndarray, " column"]]
     ) -> Iterator[Float[np.ndarray, "size size"]]:
         """Render shots on every core or device, yielding one image at a time."""
-        studio = _Studio(self.mesher(), self.size, self.shadows)
+        if not self.expressions:
+            return self._render(shots, expressive=False)
+        # Neutral faces have a lighter program of their own. Each program is given all of its shots
+        # in one stream, so that its batches stay full however the two kinds alternate.
+        order, first, second = itertools.tee(shots, 3)
+        neutral = self._render(itertools.filterfalse(has_expression, first), expressive=False)
+        expressive = self._render(filter(has_expression, second), expressive=True)
+        return (next(expressive if has_expression(shot) else neutral) for shot in order)
+
+    def _render(
+        self, shots: Iterable[Float[np.ndarray, " column"]], expressive: bool
+    ) -> Iterator[Float[np.ndarray, "size size"]]:
+        studio = _Studio(self.mesher(), self.size, self.shadows, self.gamma, expressive)
         groups = [shots] if self.size <= MAX_PARALLEL_SIZE else ([shot] for shot in shots)
         for group in groups:
             yield from stream(_draw, studio, group, lambda _: self.size**2)
@@ -102,6 +189,25 @@ def morph(
     return (1 - weight) * start + weight * end
 
 
+def has_expression(shot: Float[np.ndarray, " column"]) -> bool:
+    """Whether a row of `ObjectClass.shots` is anything but neutral."""
+    return bool(shot[EXPRESSION_COLUMN])
+
+
+def mesh_and_scene(
+    mesher: Callable[[Float[Array, " parameter"]], Mesh],
+    shot: Float[Array, " column"],
+    expressive: bool,
+) -> tuple[Mesh, Scene]:
+    """What a row of `ObjectClass.shots` shows. Unless `expressive`, its expression is left out."""
+    split = len(SCENE_SETTINGS)
+    # An accelerator's default precision would move vertices, and so change the stimuli.
+    with jax.default_matmul_precision("highest"):
+        mesh = mesher(shot[split:])
+    scene = Scene(*shot[:split])
+    return mesh, scene if expressive else dataclasses.replace(scene, expression=None)
+
+
 class _Static(eqx.Module):
     objects: ObjectClass = eqx.field(static=True)
 
@@ -113,11 +219,10 @@ class _Studio(eqx.Module):
     mesher: Callable[[Float[Array, " parameter"]], Mesh]
     size: int = eqx.field(static=True)
     shadows: bool = eqx.field(static=True)
+    gamma: float = eqx.field(static=True)
+    expressive: bool = eqx.field(static=True)
 
 
 def _draw(studio: _Studio, shot: Float[Array, " column"]) -> Float[Array, "size size"]:
-    split = len(SCENE_SETTINGS)
-    # An accelerator's default precision would move vertices, and so change the stimuli.
-    with jax.default_matmul_precision("highest"):
-        mesh = studio.mesher(shot[split:])
-    return render(mesh, Scene(*shot[:split]), studio.size, shadows=studio.shadows)
+    mesh, scene = mesh_and_scene(studio.mesher, shot, studio.expressive)
+    return render(mesh, scene, studio.size, shadows=studio.shadows, gamma=studio.gamma)

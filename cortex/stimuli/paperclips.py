@@ -11,6 +11,7 @@ from jaxtyping import Array, Float
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.objects import ObjectClass
 from cortex.stimuli.solids import REACH, direction, fitted, tubes
+from cortex.stimuli.spread import Identities
 
 SEGMENTS = 5
 BENDS = (55, 125)  # degrees: never so slight that a joint vanishes, nor folded back on itself
@@ -36,6 +37,13 @@ class Paperclips(ObjectClass):
         wires = np.hstack([360 * twists - 180, first, bends, np.interp(lengths, (0, 1), LENGTHS)])
         bulk = np.ptp(np.asarray(_all_joints(wires)), axis=1).min(axis=-1)
         return wires[CANDIDATES * np.arange(n) + bulk.reshape(n, CANDIDATES).argmax(axis=1)]
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        """Twists and the first heading go all the way round already, so they cannot grow."""
+        all_round = np.arange(3 * SEGMENTS) <= SEGMENTS
+        return np.where(
+            all_round & (spread > 1), identities, super().spread_out(identities, spread)
+        )
 
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
         joints = _joints(identity)

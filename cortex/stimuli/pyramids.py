@@ -8,6 +8,7 @@ from pydantic import Field
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.objects import ObjectClass
 from cortex.stimuli.solids import faceted, join, lathe, loft, stack
+from cortex.stimuli.spread import Identities
 
 PLANE = -0.2  # the z of the slab's face
 ROOT = -0.02  # parts start inside the slab, so that no two faces coincide
@@ -26,6 +27,7 @@ PLOTS = {
     "top": ((-0.52, 0.52), (0.5, 0.66)),
     "right": ((0.42, 0.56), (-0.66, 0.24)),
 }
+PLOT_MARGIN = 0.04  # how far a spread above 1 may take a bump out of its plot
 MAX_SLANT = 0.42  # sideways shift per unit of rise, along x and along y
 FIXED_BUMP = (0.0, -0.56, 0.0, 0.0)  # x, y and the two slants
 BUMP_RADIUS = 0.12
@@ -45,6 +47,13 @@ class Pyramids(ObjectClass):
         slant = (-MAX_SLANT, MAX_SLANT)
         low, high = np.concatenate([(x, y, slant, slant) for x, y in PLOTS.values()]).T
         return rng.uniform(low, high, (n, len(low)))
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        """A bump stops just outside its plot, or it would leave the slab or enter another part."""
+        slant = (-1.5 * MAX_SLANT, 1.5 * MAX_SLANT)  # any more, and its tip could leave the frame
+        plots = np.array(list(PLOTS.values())) + np.array([-PLOT_MARGIN, PLOT_MARGIN])
+        low, high = np.concatenate([(x, y, slant, slant) for x, y in plots]).T
+        return super().spread_out(identities, spread).clip(low, high)
 
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
         bumps = jnp.concatenate([jnp.array(FIXED_BUMP), identity]).reshape(len(BUMP_RISES), -1)

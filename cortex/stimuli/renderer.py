@@ -17,16 +17,24 @@ SHININESS = 32
 Vectors = tuple[Float[Array, "row col"], Float[Array, "row col"], Float[Array, "row col"]]
 
 
-@partial(jax.jit, static_argnames=("size", "antialias", "shadows"))
+@partial(jax.jit, static_argnames=("size", "antialias", "shadows", "gamma"))
 def render(
-    mesh: Mesh, scene: Scene, size: int = 128, antialias: int = 2, shadows: bool = True
+    mesh: Mesh,
+    scene: Scene,
+    size: int = 128,
+    antialias: int = 2,
+    shadows: bool = True,
+    gamma: float = 2.0,
 ) -> Float[Array, "size size"]:
     """One image with values from 0 to 1, each pixel the mean of `antialias` squared samples.
+
+    A sample of the object is its radiance to the power 1 / `gamma`. The default is roughly what
+    image files store. The background is given as a pixel value, so `gamma` leaves it alone.
 
     Gradients cover shading but not moving outlines or shadow edges, so take finite differences
     for anything that moves the object.
     """
-    across = size * antialias
+    mesh, across = scene.express(mesh), size * antialias
     if not 0 < len(mesh.triangles) <= MAX_TRIANGLES:
         raise ValueError(
             f"A mesh needs 1 to {MAX_TRIANGLES:,} triangles, not {len(mesh.triangles):,}."
@@ -66,7 +74,10 @@ def render(
         position = ((2 * col + 1) / across - 1, 1 - (2 * row + 1) / across, depth)
         lit = _lit_share(mesh, vertices, scene, position, normal, across * 3 // 4 + 4)
     albedo, gloss = mesh.material(*channels)
-    grey = jnp.where(covered, _shade(albedo, gloss, normal, lit, scene), scene.background)
+    radiance = jnp.clip(_radiance(albedo, gloss, normal, lit, scene), 1e-12, 1)
+    # A square root is faster than a power, and rounds alike on every device.
+    encoded = jnp.sqrt(radiance) if gamma == 2 else radiance ** (1 / gamma)
+    grey = jnp.where(covered, encoded, scene.background)
     return grey.reshape(size, antialias, size, antialias).mean(axis=(1, 3))
 
 
@@ -74,7 +85,7 @@ def _to_grid(x: Array, y: Array, z: Array, across: int) -> tuple[Array, Array, A
     return (x + 1) * across / 2 - 0.5, (1 - y) * across / 2 - 0.5, z
 
 
-def _shade(
+def _radiance(
     albedo: ArrayLike, gloss: ArrayLike, normal: Vectors, lit: ArrayLike, scene: Scene
 ) -> Float[Array, "row col"]:
     """Lambert's law, a Blinn-Phong highlight and a soft fill from the camera's side."""
@@ -83,9 +94,7 @@ def _shade(
     halfway = jnp.clip((facing + normal[2]) * lax.rsqrt(2 + 2 * lamp_z + 1e-6), 0, 1)
     direct = lit * jnp.maximum(facing, 0) * (albedo + gloss * halfway**SHININESS)
     fill = albedo * (0.3 + 0.7 * jnp.maximum(normal[2], 0))
-    radiance = (1 - scene.ambient) * direct + scene.ambient * fill
-    # Image files store roughly the square root of radiance, and the model is fed image files.
-    return jnp.sqrt(jnp.clip(radiance, 1e-12, 1))
+    return (1 - scene.ambient) * direct + scene.ambient * fill
 
 
 def _lit_share(

@@ -1,17 +1,24 @@
-"""How an object is posed and lit."""
+"""How an object is posed and lit, and what expression it has."""
 
 import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
+from cortex.stimuli.mesh import Mesh
+
+NEUTRAL = "neutral"
+
 
 class Scene(eqx.Module):
-    """Pose, lamp and background. Angles are in degrees; the frame spans -1 to 1.
+    """Pose, lamp, background and expression. Angles are in degrees; the frame spans -1 to 1.
 
     The camera is orthographic: x runs right, y up and z toward the viewer. A positive yaw turns the
     object's front to the viewer's right, a positive pitch tips it down, and a positive roll turns
     the picture anticlockwise; they act in that order. The lamp is distant and fixed to the camera:
     azimuth is to the right and elevation upward. Settings broadcast like arrays.
+
+    `expression` is an index into the `expressions` of the object's class, whose `scene` method
+    takes their names. With None, the face is neutral and no time goes on expressions.
     """
 
     yaw: ArrayLike = 0.0
@@ -24,6 +31,16 @@ class Scene(eqx.Module):
     lamp_elevation: ArrayLike = 25.0
     ambient: ArrayLike = 0.15
     background: ArrayLike = 0.0
+    expression: ArrayLike | None = None
+    expression_strength: ArrayLike = 1.0
+
+    def express(self, mesh: Mesh) -> Mesh:
+        """The mesh with this scene's expression."""
+        if self.expression is None:
+            return mesh
+        if mesh.express is None:
+            raise ValueError("The scene has an expression, but the mesh has no `express` function.")
+        return mesh.express(mesh, self.expression, self.expression_strength)
 
     def place(self, points: Float[Array, "point 3"]) -> Float[Array, "point 3"]:
         """From the object's coordinates to the camera's."""

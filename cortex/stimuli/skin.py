@@ -15,7 +15,7 @@ from jaxtyping import Array, ArrayLike, Float
 Samples = Float[Array, "*sample"]
 Values = Any  # one number for a head, or a NumPy array with one for each head of a sample
 
-SKIN, EYEBALL, HAIR = 0.0, 1.0, 2.0  # values of the `part` channel
+SKIN, EYEBALL, HAIR, TEETH = 0.0, 1.0, 2.0, 3.0  # values of the `part` channel
 EYE_X = 30.8
 BLOTCHES = 32
 
@@ -101,7 +101,7 @@ class Skin(eqx.Module):
 
     - `shade`: the broad changes of albedo, from ambient occlusion and `complexion`;
     - `margin`: rises to 1 on the lips and falls to -1 at the lash line;
-    - `part`: `SKIN`, `EYEBALL` or `HAIR`.
+    - `part`: `SKIN`, `EYEBALL`, `HAIR` or `TEETH`.
     """
 
     tone: Tone

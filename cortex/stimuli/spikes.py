@@ -8,6 +8,7 @@ from pydantic import Field
 from cortex.stimuli.mesh import Mesh
 from cortex.stimuli.objects import ObjectClass
 from cortex.stimuli.solids import direction, join, loft, sphere, tubes
+from cortex.stimuli.spread import Identities
 
 RADIUS = 0.68
 CENTRE = np.array([0.0, 0.0, -0.28])  # set back, to leave the spike room to turn in the frame
@@ -37,6 +38,13 @@ class Spikes(ObjectClass):
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
         low, high = np.array(list(RANGES.values())).T
         return rng.uniform(low, high, (n, len(RANGES)))
+
+    def spread_out(self, identities: Identities, spread: float) -> Identities:
+        """Bearings that go all the way round already can shrink but not grow."""
+        all_round = np.ptp(list(RANGES.values()), axis=1) == 360
+        return np.where(
+            all_round & (spread > 1), identities, super().spread_out(identities, spread)
+        )
 
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
         branch_tilt, branch_bearing, place_tilt, place_bearing, tilt, swing = identity
