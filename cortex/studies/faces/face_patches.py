@@ -26,9 +26,10 @@ from cortex.stats.intervals import identity_counts, summarise
 from cortex.stimuli import Faces, ObjectClass, mirror, upright
 from cortex.studies.leibo2011.protocol import SHAPE_ALONE
 from cortex.studies.parts.datasets import further_tables
-from cortex.studies.parts.object_study import Angles, ObjectStudy
+from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.pooling import Population, median_width
 from cortex.studies.parts.renderings import Renderings
+from cortex.studies.parts.transformations import Angles
 from cortex.studies.study import Defaults, Plates
 
 CUES = ("skin_tone", "skin_texture", "brows", "hair")

@@ -17,10 +17,10 @@ from cortex.store.pictures import eight_bit
 from cortex.studies.faces import holistic_designs as designs
 from cortex.studies.faces.holistic_observers import BAND, Panel, Viewer, face_patches, reach
 from cortex.studies.parts.datasets import further_tables
-from cortex.studies.parts.object_study import transformed
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import tunings_of
 from cortex.studies.parts.pairs import TargetCount, inversion_effect
+from cortex.studies.parts.transformations import transformed
 from cortex.studies.study import Plates
 
 PREDICTION = (

@@ -28,9 +28,13 @@ def invariance(results: xr.Dataset) -> Iterator[Plate]:
     yield _stimuli(results)
     figure, ((left, right),) = panels(1, 2, 3.2, sharey=True)
     layer_curves(left, results["auc"], results["sd"])
-    layer_curves(right, results["step_auc"], results["step_sd"], marker="")
-    left.set(title="All steps within a radius", xlabel=RADIUS, ylabel="AUC")
-    right.set(title="One step at a time", xlabel=STEP[results.attrs["tested"]])
+    tested, by_step = results.attrs["tested"], results[["step_auc", "step_sd"]]
+    if tested == "expression":  # these steps have names, and no order
+        by_step["step"] = np.arange(by_step.sizes["step"])
+        right.set_xticks(by_step["step"], results["step_name"].values, rotation=90, fontsize=6)
+    layer_curves(right, by_step["step_auc"], by_step["step_sd"], marker="")
+    left.set(title="All steps within a radius", xlabel=_radius(tested), ylabel="AUC")
+    right.set(title="One step at a time", xlabel=STEP.get(tested))
     for axes in (left, right):
         chance(axes)
     legend(figure, left)
@@ -127,6 +131,10 @@ def nonshape_cues(results: xr.Dataset) -> Iterator[Plate]:
     )
 
 
+def _radius(tested: str) -> str:
+    return "Strongest expression (%)" if tested == "expression" else RADIUS
+
+
 def _words(name: str) -> str:
     return {"skin": "shape and skin tone", "skin_hair": "shape, skin tone and hair"}.get(name, name)
 
@@ -134,11 +142,12 @@ def _words(name: str) -> str:
 def _stimuli(results: xr.Dataset) -> Plate:
     pictures = results["examples"]
     names = pictures[pictures.dims[0]].values
+    steps = np.char.mod("%g°", results["example_step"].values)
+    if "example_name" in results:
+        steps = np.char.replace(results["example_name"].values.astype(str), " ", "\n")
     rows = {
-        _words(name).capitalize(): (images, [f"{step:g}°" for step in steps])
-        for name, images, steps in zip(
-            names, pictures.values, results["example_step"].values, strict=True
-        )
+        _words(name).capitalize(): (images, labels.tolist())
+        for name, images, labels in zip(names, pictures.values, steps, strict=True)
     }
     return Plate(
         "stimuli", sheet(rows), "Different objects across the range of the transformation."
@@ -171,7 +180,8 @@ def _crossed(results: xr.Dataset, row_title: str, column_title: str) -> Figure:
             axes.set_title(column_title.format(one[columns].item()))
         if j == 0:
             axes.set_ylabel(f"AUC, {row_title.format(one[rows].item())}")
-        grid[-1, j].set_xlabel(RADIUS if grid.shape[1] <= 3 else RADIUS.replace(" (", "\n("))
+        label = _radius(one[columns].item())
+        grid[-1, j].set_xlabel(label if grid.shape[1] <= 3 else label.replace(" (", "\n("))
     legend(figure, grid[0, 0])
     return figure
 

@@ -17,8 +17,17 @@ from cortex.stimuli import Faces, Scene, Stimulus
 from cortex.stimuli.stimulus import Photographs
 from cortex.studies.leibo2011.early_layers import layer_distances
 from cortex.studies.leibo2011.photograph_scores import score_photographs
-from cortex.studies.leibo2011.protocol import PosterStudy, Series, over_splits, pictured, stack
+from cortex.studies.leibo2011.protocol import (
+    RADIUS_UNITS,
+    PosterStudy,
+    Series,
+    over_splits,
+    pictured,
+    stack,
+)
+from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
 from cortex.studies.parts.people import People
+from cortex.studies.parts.transformations import step_names
 from cortex.studies.study import Defaults, Plates
 
 # Objects are drawn this much smaller when they move or grow, so that they stay in the frame.
@@ -32,19 +41,20 @@ UNCHANGED = 0.1
 class Invariance(PosterStudy):
     """Invariance, layer by layer
 
-    Pixels, C1, C2, S3 and C3 in the same-different task, over a growing range of views or lamps.
+    Pixels, C1, C2, S3 and C3 in the same-different task, over a growing range of views, lamps
+    or strengths of expression.
     `tested=None` tests the transformation that is pooled over, or viewpoint if there is none.
     With photographs, `n_templates=None` makes templates of half of the people.
     """
 
-    rendered_only = ("views", "lamps", "shifts", "octaves", "n_objects")
+    rendered_only = ("views", "lamps", "shifts", "octaves", "n_objects", *EXPRESSION_SETTINGS)
     photographs_only = ("n_photographs",)
 
     stimulus: Stimulus  # type: ignore[assignment]
     n_templates: Annotated[int, Field(ge=2)] | None = PosterStudy.model_fields[
         "n_templates"
     ].default  # type: ignore[assignment]
-    tested: Literal["viewpoint", "illumination"] | None = None
+    tested: Literal["viewpoint", "illumination", "expression"] | None = None
     # Shares of the image's width.
     shifts: Levels[Annotated[float, Field(gt=0, le=0.25)]] = tuple(
         n / 128 for n in (1, 2, 4, 8, 12, 16)
@@ -75,7 +85,7 @@ class Invariance(PosterStudy):
             "s3": self.unit_distances(templates, test, pooled=False),
             "c3": self.unit_distances(templates, test),
         }
-        by_radius = stack("layer", {k: self.by_radius(d, test.steps) for k, d in distances.items()})
+        by_radius = stack("layer", {k: self.by_radius(d, test) for k, d in distances.items()})
         by_step = stack(
             "layer", {k: self.by_step(d, test.steps, "step") for k, d in distances.items()}
         )
@@ -102,10 +112,12 @@ class Invariance(PosterStudy):
                 join="exact",
             )
             .merge(pictured("series", {test.over: test}))
+            .assign(step_name=("step", step_names(objects, test.over, by_step["step"].values)))
             .assign_attrs(
                 tested=test.over,
-                summary=f"AUC under changes of {test.over} within each radius, in degrees, with "
-                "the SD over splits into templates and test objects.",
+                summary=f"AUC under changes of {test.over} within each radius, in "
+                f"{RADIUS_UNITS[test.over]}, with the SD over splits into templates and test "
+                "objects.",
             )
         )
 
@@ -149,6 +161,8 @@ class Invariance(PosterStudy):
         return results.merge(over_splits(change, f"{dim}_change", f"{dim}_change_sd")), change
 
     def _extreme_checks(self, by_step: xr.DataArray, test: Series) -> Iterator[Check]:
+        if test.over not in EXTREME:
+            return
         size = abs(by_step["step"])
         far, near = (by_step.sel(step=mask) for mask in (size >= EXTREME[test.over], size <= NEAR))
         # The poster moved the lamp for faces alone.

@@ -18,7 +18,7 @@ from cortex.studies.leibo2011.protocol import (
     pictured,
     stack,
 )
-from cortex.studies.parts.object_study import Angles
+from cortex.studies.parts.transformations import Angles
 from cortex.studies.study import Defaults, Plates
 
 CUES = {
@@ -68,7 +68,7 @@ class NonshapeCues(PosterStudy):
         }
         scores = stack(
             "cues",
-            {k: self.by_radius(self.output_distances(s), s.steps) for k, s in series.items()},
+            {k: self.by_radius(self.output_distances(s), s) for k, s in series.items()},
         )
         return (
             over_splits(scores)

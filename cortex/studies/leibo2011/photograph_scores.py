@@ -61,6 +61,8 @@ def _steps(
     angles = labels.filter(list(COLUMNS.values())).select_dtypes("number")
     angles = angles.loc[:, angles.nunique() > 1]
     wanted = tested or ("illumination" if study.pooling.over == "illumination" else None)
+    if tested == "expression":
+        raise UserError("Photographs have no strengths of expression. Leave tested unset.")
     if tested and COLUMNS[tested] not in angles:
         raise UserError(
             f"tested={tested} needs a manifest whose {COLUMNS[tested]} column varies, in degrees."

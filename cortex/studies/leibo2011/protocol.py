@@ -13,20 +13,33 @@ from jaxtyping import Array, Bool, Float, Int, UInt8
 from pydantic import Field, model_validator
 
 from cortex.encoders import Natural
+from cortex.errors import UserError
 from cortex.settings import TARGET, Levels
 from cortex.stats.intervals import identity_counts, resample
 from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli import ObjectClass, Scene
 from cortex.studies.leibo2011.claims import CLAIMS
-from cortex.studies.parts.object_study import Angles, ObjectStudy, transformed
+from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.pooling import Population, Transformation, median_width
 from cortex.studies.parts.renderings import Renderings
+from cortex.studies.parts.transformations import (
+    Angles,
+    Strengths,
+    magnitudes,
+    step_names,
+    transformed,
+)
 from cortex.studies.study import Defaults
 from cortex.tasks import correlation_distance, same_different
 
 HEADLINE_RADIUS = 90
 NO_GAIN = 0.02
 EXAMPLES = 9
+RADIUS_UNITS = {
+    "viewpoint": "degrees",
+    "illumination": "degrees",
+    "expression": "percent of full strength",
+}
 # The settings that remove a class's other cues to identity, for the classes that have them.
 SHAPE_ALONE = dict.fromkeys(("skin_tone", "skin_texture", "brows", "vertex_colours"), False)
 
@@ -69,6 +82,7 @@ class PosterStudy(ObjectStudy):
 
     views: Angles = tuple(range(-175, 180, 5))
     lamps: Angles = tuple(-77.5 + 5 * step for step in range(32))
+    expression_strengths: Strengths = (0.3, 0.6, 0.9)
     n_objects: int = Field(30, ge=4, le=300)
     n_templates: int = Field(10, ge=2)
     n_splits: int = Field(5, ge=2, le=100)
@@ -105,6 +119,11 @@ class PosterStudy(ObjectStudy):
     def series(self, over: Transformation, objects: ObjectClass | None = None) -> Series:
         """This study's objects, or those of another class, under a transformation."""
         objects = objects or self.stimulus
+        if over == "expression" and objects.expressions != self.stimulus.expressions:
+            raise UserError(
+                f"{type(objects).__name__} have no expressions to compare with those of faces. "
+                "Choose pooling=viewpoint or pooling=illumination."
+            )
         identities = objects.sample(self.rng("objects"), self.n_objects)
         renderings = Renderings(objects, self.encoder, self.cache)
         return Series(renderings, identities, over, np.array(self.steps(over)))
@@ -138,10 +157,12 @@ class PosterStudy(ObjectStudy):
             )
         return np.array(distances)
 
-    def by_radius(self, distances: Distances, steps: Float[np.ndarray, " step"]) -> xr.DataArray:
+    def by_radius(self, distances: Distances, test: Series) -> xr.DataArray:
         """Each target's AUC over all steps within each radius that adds any."""
-        radii = np.array(self.radii)
-        shown = np.abs(steps) <= radii[:, None]
+        radii, steps = np.array(self.radii), test.steps
+        shown = magnitudes(test.over, steps) <= radii[:, None]
+        if not (shown & (steps != 0)).any():
+            raise UserError(f"No step of {test.over} lies within the largest of the radii.")
         useful = np.diff(np.sum(shown & (steps != 0), axis=1), prepend=0) > 0
         return _score(distances, shown[useful], steps, "radius", radii[useful])
 
@@ -164,10 +185,9 @@ class PosterStudy(ObjectStudy):
         """The output and C3 by radius, for each set of templates on each set of tests."""
 
         def column(test: Series) -> xr.DataArray:
-            output = {self.features.output: self.by_radius(self.output_distances(test), test.steps)}
+            output = {self.features.output: self.by_radius(self.output_distances(test), test)}
             c3 = {
-                k: self.by_radius(self.unit_distances(t, test), test.steps)
-                for k, t in templates.items()
+                k: self.by_radius(self.unit_distances(t, test), test) for k, t in templates.items()
             }
             return stack(rows, {k: stack("layer", output | {"c3": c3[k]}) for k in templates})
 
@@ -194,10 +214,15 @@ def pictured(dim: str, series: dict[str, Series]) -> xr.Dataset:
     """Example images of each series, and the step that each one shows."""
     examples = [one.examples() for one in series.values()]
     side = max(pictures.shape[-1] for pictures, _ in examples)
+    names = [
+        step_names(one.renderings.objects, one.over, steps)
+        for one, (_, steps) in zip(series.values(), examples, strict=True)
+    ]
     padded = [np.pad(p, ((0, 0), *[(0, side - p.shape[-1])] * 2)) for p, _ in examples]
     return xr.Dataset(
         {
             "examples": ((dim, "example", "row", "col"), np.array(padded)),
+            "example_name": ((dim, "example"), np.array(names)),
             "example_step": ((dim, "example"), np.array([steps for _, steps in examples])),
         },
         {dim: list(series)},

@@ -1,33 +1,44 @@
 """`+experiment=transform_specificity`: the 2 x 2 panel of Leibo, Mutch & Poggio (2011)."""
 
+from typing import Literal
+
 import pandas as pd
 import xarray as xr
 
-from cortex.studies.leibo2011.protocol import PosterStudy, over_splits, pictured
+from cortex.settings import OneOrMore
+from cortex.studies.leibo2011.protocol import PosterStudy, Series, over_splits, pictured
 from cortex.studies.study import Plates
+
+POSTERS = ("viewpoint", "illumination")
 
 
 class TransformSpecificity(PosterStudy):
     """Invariance is transformation-specific
 
-    Units pooled over viewpoint or over illumination, tested under each.
+    Units pooled over each of the `transformations`, tested under each. The poster has the first two
+    of viewpoint, illumination and expression.
     """
 
-    no_pooling = "this experiment pools over both transformations in turn"
+    no_pooling = "this experiment pools over each of its transformations in turn"
+
+    transformations: OneOrMore[Literal["viewpoint", "illumination", "expression"]] = POSTERS
 
     def run(self) -> xr.Dataset:
-        series = {
-            "viewpoint": self.series("viewpoint"),
-            "illumination": self.series("illumination"),
-        }
+        series: dict[str, Series] = {over: self.series(over) for over in self.transformations}
         scores = self.crossed("pooled", series, "tested", series)
+        claimed = (
+            scores.sel(pooled=[*POSTERS], tested=[*POSTERS]) if {*POSTERS} <= {*series} else None
+        )
+        wording = "pooled over {}, tested on {}"
+        checks = [] if claimed is None else self.gain_checks("P4", wording, claimed)
+        percent = " or percent of an expression" if "expression" in series else ""
         return (
             over_splits(scores)
-            .merge(self.verdicts(self.gain_checks("P4", "pooled over {}, tested on {}", scores)))
+            .merge(self.verdicts(checks))
             .merge(pictured("tested", series))
             .assign_attrs(
-                summary="AUC within each radius, in degrees, with the SD over splits into "
-                "templates and test objects."
+                summary=f"AUC within each radius, in degrees{percent}, with the SD over splits "
+                "into templates and test objects."
             )
         )
 

@@ -1,34 +1,36 @@
 """Experiments on 3-D objects, which can be morphed, turned and relit."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from jaxtyping import Float
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
-from cortex.settings import TARGET, Levels, unchecked
-from cortex.stimuli import ObjectClass, Scene
+from cortex.errors import UserError
+from cortex.settings import TARGET, OneOrMore, unchecked
+from cortex.stimuli import ObjectClass
 from cortex.stimuli.stimulus import Photographs
 from cortex.studies.parts.pooling import Transformation
 from cortex.studies.parts.renderings import Renderings
+from cortex.studies.parts.transformations import Angles, Strengths, expression_steps
 from cortex.studies.study import Study
-from cortex.tasks.same_different import wrapped
 
-Degrees = Annotated[float, Field(ge=-360, le=360)]
-# Distances from the standard view go by size, so 330 has to count as -30.
-Angles = Levels[Annotated[Degrees, AfterValidator(wrapped)]]
+EXPRESSION_SETTINGS = ("expressions", "expression_strengths")
 
 
 class ObjectStudy(Study):
     """`views` are turns from the standard yaw and `lamps` are lamp elevations, in degrees.
 
     Templates are stored at all of one or the other, if they are pooled. These are the thesis's.
+    Under `pooling=expression` they are stored neutral, and with each of `expressions` (None is all
+    of the class's) at each of `expression_strengths`.
     """
 
     stimulus: ObjectClass
     views: Angles = (0, -5, -10, -15, -25, -35, -40, -45)
     lamps: Angles = (-70, -50, -30, -10, 10, 30, 50, 70)
+    expressions: OneOrMore[str] | None = None
+    expression_strengths: Strengths = (1.0,)
 
     @field_validator("stimulus", mode="before")
     @classmethod
@@ -69,6 +71,16 @@ class ObjectStudy(Study):
 
     def steps(self, over: Transformation) -> tuple[float, ...]:
         """The amounts of a transformation that templates are stored at."""
+        if over == "expression":
+            known = self.stimulus.expressions
+            if not known:
+                raise UserError("This stimulus has no expressions. Choose stimulus=faces.")
+            if unknown := [name for name in self.expressions or () if name not in known]:
+                raise UserError(
+                    f"There is no expression {unknown[0]}. Choose from {', '.join(known)}."
+                )
+            names = self.expressions or known
+            return expression_steps(self.stimulus, names, self.expression_strengths)
         return {"none": (0.0,), "viewpoint": self.views, "illumination": self.lamps}[over]
 
 
@@ -76,13 +88,3 @@ def matching(stimulus: Any, *classes: type[ObjectClass]) -> dict[str, dict[str, 
     """Defaults for further classes, by name, with the stimulus's size and background."""
     like = {name: getattr(stimulus, name, None) for name in ("size", "background")}
     return {cls.__name__.lower(): {TARGET: cls, **like} for cls in classes}
-
-
-def transformed(
-    objects: ObjectClass, over: Transformation, steps: Sequence[float] | np.ndarray
-) -> Scene:
-    """The standard scene at each step of a transformation."""
-    amounts = np.asarray(steps, float)
-    if over == "illumination":
-        return objects.scene(lamp_elevation=amounts)
-    return objects.scene(yaw=objects.yaw + amounts)

@@ -14,7 +14,7 @@ from cortex.model.units import Rule
 from cortex.settings import Settings
 from cortex.studies.parts.widths import Widths
 
-Transformation = Literal["none", "viewpoint", "illumination"]
+Transformation = Literal["none", "viewpoint", "illumination", "expression"]
 
 
 class Pooling(Settings):

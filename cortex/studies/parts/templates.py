@@ -11,8 +11,9 @@ from pydantic import Field
 
 from cortex.encoders import Hardwired
 from cortex.stimuli import Cars, Faces
-from cortex.studies.parts.object_study import ObjectStudy, transformed
+from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.pooling import Population
+from cortex.studies.parts.transformations import transformed
 from cortex.studies.parts.widths import Widths
 
 THESIS_TEMPLATES = 182

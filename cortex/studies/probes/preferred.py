@@ -18,7 +18,7 @@ from cortex.settings import ExistingFolder, OneOrMore
 from cortex.stimuli import Folder, StimulusSet
 from cortex.store.pictures import eight_bit
 from cortex.studies.parts.datasets import thumbnails
-from cortex.studies.parts.object_study import transformed
+from cortex.studies.parts.transformations import step_names, transformed
 from cortex.studies.probes.synthesis import LayerName, SynthesisStudy, UnitLayer
 from cortex.studies.study import Plates
 
@@ -129,7 +129,8 @@ class Preferred(SynthesisStudy):
         steps = self.steps(self.pooling.over)
         scene = transformed(self.stimulus, self.pooling.over, steps)
         c2 = self.renderings.features(self.identities("test", self.n_objects)[:, None], scene)
-        names = [f"object {i} at {step:g}" for i in range(self.n_objects) for step in steps]
+        labels = [n.rstrip("°") for n in step_names(self.stimulus, self.pooling.over, steps)]
+        names = [f"object {i} at {step}" for i in range(self.n_objects) for step in labels]
         return names, c2.reshape(len(names), -1)
 
     def _pictures(self, indices: np.ndarray) -> UInt8[np.ndarray, "image row col"]:

@@ -18,6 +18,7 @@ from cortex.stats.verdicts import Check, Measure, provided
 from cortex.stimuli import ObjectClass, Stimulus, invert, upright
 from cortex.stimuli.stimulus import Photographs
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY, SMALL_EFFECT, tunings_of
 from cortex.studies.parts.pairs import (
@@ -52,7 +53,7 @@ class Inversion(ObserverStudy):
     """
 
     claims = CLAIMS
-    rendered_only = ("morphs", "views", "lamps")
+    rendered_only = ("morphs", "views", "lamps", *EXPRESSION_SETTINGS)
     photographs_only = ("n_photographs", "n_trials")
 
     stimulus: Stimulus  # type: ignore[assignment]

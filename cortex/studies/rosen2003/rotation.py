@@ -14,7 +14,7 @@ from cortex.settings import Count
 from cortex.stats.intervals import resample, summarise
 from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli.transforms import ORIENTATIONS
-from cortex.studies.parts.object_study import Angles, ObjectStudy, transformed
+from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import SMALL_EFFECT, Noise, Observer, Sigma
 from cortex.studies.parts.pairs import (
     THESIS_MORPHS,
@@ -26,6 +26,7 @@ from cortex.studies.parts.pairs import (
 )
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import TemplateCount, Templates
+from cortex.studies.parts.transformations import Angles, transformed
 from cortex.studies.rosen2003.claims import CLAIMS
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial

@@ -17,7 +17,7 @@ from cortex.stimuli import ObjectClass, StimulusSet
 from cortex.store.exports import write_rdms
 from cortex.store.features import widths
 from cortex.studies.parts.datasets import evenly, with_examples
-from cortex.studies.parts.object_study import Degrees, transformed
+from cortex.studies.parts.transformations import Degrees, transformed
 from cortex.studies.study import Defaults, Plates, Study
 from cortex.studies.tools.layers import Layers
 

@@ -19,7 +19,8 @@ from cortex.settings import Levels, listed
 from cortex.stimuli import Meshes, morph
 from cortex.stimuli.files.image_files import resize
 from cortex.store.pictures import eight_bit, write_stimuli
-from cortex.studies.parts.object_study import Degrees, ObjectStudy
+from cortex.studies.parts.object_study import ObjectStudy
+from cortex.studies.parts.transformations import Degrees
 from cortex.studies.study import Plates
 
 MAX_IMAGES = 100_000
