@@ -6,6 +6,8 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from filelock import FileLock
+from pins import FIGURES, SMALL, write_people
 
 from cortex.run import load_study, main
 
@@ -64,4 +66,22 @@ def command(cache_dir, tmp_path, monkeypatch):
         return folder
 
     monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def small_run(command, cache_dir, tmp_path, capsys):
+    """The folder of one of the small pinned commands, run once for all tests. Only read it."""
+
+    def run(name):
+        kept = cache_dir.parent / f"run_{name}"
+        with FileLock(kept.with_suffix(".lock")):
+            if not kept.exists():
+                write_people(tmp_path)
+                folder = command(SMALL[name] + " figures=null" * (name not in FIGURES))
+                printed = capsys.readouterr()
+                assert str(folder) in printed.out and not printed.err
+                folder.rename(kept)
+        return kept
+
     return run

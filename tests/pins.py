@@ -1,6 +1,7 @@
-"""Tables that must not change unless the science does. `python tests/pins.py` records them anew.
+"""Tables that must not change unless the science does.
 
-The small ones are part of every test run. The full-size ones run with `pytest -m full_size`.
+`test_pins.py` checks the small ones in every test run, and the full-size ones under `-m slow`.
+`PYTHONPATH=. python tests/pins.py NAME ...` records those anew, or without a name all of them.
 """
 
 import os
@@ -35,6 +36,20 @@ SMALL |= {
     "inversion_learned": f"{SMALL['inversion']} features=learned {LEARNED}",
     "inversion_photographs": f"+experiment=inversion {PHOTOGRAPHS} n_trials=3",
     "invariance_photographs": f"+experiment=invariance {PHOTOGRAPHS} features=hardwired n_splits=2",
+}
+# How many figures each has. Those of the other experiments are drawn in their own tests.
+FIGURES = {
+    "inversion": 4,
+    "inversion_learned": 5,
+    "expertise_grid": 22,
+    "fmri": 2,
+    "rotation": 3,
+    "invariance": 4,
+    "class_specificity": 3,
+    "transform_specificity": 3,
+    "nonshape_cues": 3,
+    "holistic": 3,
+    "training": 3,
 }
 FULL_SIZE = {
     "full_inversion": "+experiment=inversion",

@@ -15,40 +15,6 @@ INVERSION = f"+experiment=inversion {SIZES['inversion']}"
 
 
 @pytest.mark.parametrize(
-    ("name", "columns", "figures"),
-    [
-        ("inversion", "observer orientation accuracy ci_low ci_high", 4),
-        (
-            "expertise_grid",
-            "n_afferents noise n_units n_most_active sigma orientation accuracy",
-            22,
-        ),
-        ("fmri", "n_afferents noise sigma percent", 2),
-        ("rotation", "layer orientation angle morph accuracy", 3),
-        ("invariance", "layer radius auc sd", 4),
-        ("class_specificity", "template_class test_class layer radius auc sd", 3),
-        ("transform_specificity", "pooled tested layer radius auc sd", 3),
-        ("nonshape_cues", "cues radius auc sd", 3),
-    ],
-    ids=lambda value: str(value).split()[0],
-)
-def test_a_run_writes_its_folder(name, columns, figures, command, capsys):
-    words = f"+experiment={name} {SIZES[name]}"
-    folder = command(words)
-    table, results = pd.read_csv(folder / "results.csv"), read_dataset(folder / "results.nc")
-    assert list(table) == columns.split() and table.notna().all(axis=None)
-    assert results.attrs["seed"] == 0 and "size: 48" in results.attrs["config"]
-    assert [len(list(folder.glob(f"figures/*.{suffix}"))) for suffix in ("png", "pdf")] == [
-        figures
-    ] * 2
-    page = (folder / "report.html").read_text()
-    assert page.count("data:image/png") == figures and words.split()[0] in page
-    assert page.count('<span class="verdict') == results.sizes["claim"] > 0
-    printed = capsys.readouterr()
-    assert str(folder) in printed.out and not printed.err
-
-
-@pytest.mark.parametrize(
     ("words", "message"),
     [
         ("", r"\+experiment=inversion"),
@@ -113,10 +79,12 @@ def test_earlier_results_are_never_overwritten(command, tmp_path):
     assert (tmp_path / "old" / "results.csv").read_text() == "precious"
 
 
-def test_a_saved_dictionary_gives_the_same_results(command):
+def test_a_saved_dictionary_gives_the_same_results(command, small_run):
     words = f"{INVERSION} features=learned {LEARNED}"
-    first = command(words)
-    second = command(f"{words} features.n_images=9 features.dictionary={first}/dictionary.nc")
+    first = small_run("inversion_learned")
+    second = command(
+        f"{words} features.n_images=9 features.dictionary={first}/dictionary.nc figures=null"
+    )
     assert (first / "results.csv").read_text() == (second / "results.csv").read_text()
     assert (first / "figures" / "figure_2_2.png").exists()
 
@@ -143,6 +111,7 @@ def run_in_a_new_process(*words):
     return done
 
 
+@pytest.mark.slow
 def test_parallel_jobs_on_an_empty_cache_give_the_single_runs_numbers(study, tmp_path):
     words = (
         f"-m {INVERSION} seed=0,0 hydra/launcher=joblib cache_dir={tmp_path} "

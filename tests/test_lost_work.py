@@ -89,6 +89,7 @@ def test_ctrl_c_merges_the_jobs_that_finished(toy, capsys):
     assert "Job 2 (fate=later) failed: it never started" in printed
 
 
+@pytest.mark.slow
 def test_a_killed_job_leaves_the_finished_ones_merged(toy, tmp_path):
     words = (
         "-m cortex.run -m --config-dir conf +experiment=toy fate=finish,kill hydra.sweep.dir=run "

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from helpers import write_photographs
+from pins import SMALL
 from sizes import LEARNED, SIZES
-from test_own_images import NAMES, PIXELS
 
 import cortex.run
 from cortex.model import hmax1999
@@ -26,7 +26,6 @@ SMALLER = {
     "features=learned": LEARNED,
     "=fit$": "recovery.n_datasets=2 recovery.n_pairs=0",
     "=(metamers|preferred)": "n_steps=2 layer=c2",
-    "=face_patches$": "n_patches=8 natural_sizes=[4]",
     "sharing=true": "~more.cars ~more.paperclips",
     "=attribution": "n_frames=2 n_occluders=2 ~observers.novice ~observers.broad",
     "=inversion .*cars": "n_partners=2",
@@ -39,14 +38,79 @@ REPLACED = {
     " hydra/launcher=joblib": "",  # it has a test of its own
     "seed=0,1,2": "seed=0",
 }
+# The pinned commands run anyway. That of `fit` leaves out the checks of the method.
+PINNED = {f"+experiment={name}": name for name in SMALL if name not in ("fit", "replicate")}
+PAGES = {"stimuli": "export", "replicate": "replication"}
+# The main measure, where the manual describes the table in words.
+MEASURES = {
+    "extract": "mean_c2",
+    "rsa": "mean",
+    "stimuli": "mean_grey",
+    "controversial": "separation",
+    "fisher": "threshold",
+    "metamers": "relative_distance",
+    "preferred": "synthesised",
+    "size_tolerance": "accuracy",
+}
+RANGES = {
+    "accuracy.*|auc|upright|inverted|mean_c2|synthesised|(best|median)_real": (0, 1),
+    "effect|separation.*|.*correlation": (-1, 1),
+    "(view|mirror|identity)_index": (-np.inf, 1),
+    "(mean|sd)_grey": (0, 255),
+    "percent": (-100, np.inf),
+    "sd|noise|threshold|information|.*distance|d_prime|estimate|mean|(same|other)_identity": (
+        0,
+        np.inf,
+    ),
+}
+# Photographs without views have an infinite radius, and sampled trials may miss the threshold.
+MAY_BE_UNDEFINED = ["radius", "simulated"]
+
+
+def documented_columns(name):
+    page = ROOT / "docs" / f"{PAGES.get(name, name)}.md"
+    named = r"`results.csv`\s+(?:gives|has a row for each)\s+`([^`]+)`"
+    found = re.search(named, page.read_text()) if page.exists() else None
+    return (re.split(r",\s+", found[1]) if found else []) + MEASURES.get(name, "").split()
+
+
+def assert_sound(name, table):
+    """The table has the manual's columns, and every number is finite and possible."""
+    documented = documented_columns(name)
+    assert documented and set(documented) <= set(table) and len(table)
+    numbers = table.select_dtypes("number").drop(columns=MAY_BE_UNDEFINED, errors="ignore")
+    if name == "fit":  # a note is empty where there is nothing to say
+        numbers = numbers.drop(columns="note", errors="ignore")
+    assert len(numbers.columns)
+    for column, values in numbers.items():
+        assert np.isfinite(values).all(), column
+    for pattern, (least, most) in RANGES.items():
+        for column in table.filter(regex=f"^({pattern})$"):
+            assert table[column].between(least - 1e-6, most + 1e-6).all(), column
+    for low in numbers.filter(like="ci_low"):
+        assert (table[low] <= table[low.replace("low", "high")]).all(), low
+
+
+@pytest.mark.parametrize(
+    "fault", [{"accuracy": np.nan}, {"accuracy": 1.2}, {"ci_low": 0.95}, {"ci_high": None}]
+)
+def test_a_table_with_one_bad_cell_or_a_missing_column_is_unsound(fault):
+    row = {"observer": 1, "orientation": 0, "accuracy": 0.8, "ci_low": 0.7, "ci_high": 0.9}
+    assert_sound("inversion", pd.DataFrame([row]))
+    table = pd.DataFrame([row, row | fault]).drop(columns=[k for k in fault if fault[k] is None])
+    with pytest.raises(AssertionError):
+        assert_sound("inversion", table)
+
+
+@pytest.mark.parametrize("name", [PINNED[words] for words in COMMANDS if words in PINNED])
+def test_a_plain_command_runs(name, small_run):
+    assert_sound(name, pd.read_csv(small_run(name) / "results.csv"))
 
 
 @pytest.fixture
 def users_files(tmp_path, rng):
     """What DIR and FILE.csv stand for."""
-    for name, pixels in zip(NAMES, PIXELS, strict=True):
-        (tmp_path / "DIR" / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(tmp_path / "DIR" / name)
+    write_photographs(tmp_path / "DIR")
     for name in "abc":
         corners = rng.normal([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]], 0.2)
         lines = [f"v {x} {y} {z}" for x, y, z in corners] + ["f 1 2 3", "f 1 4 2", "f 1 3 4"]
@@ -56,11 +120,13 @@ def users_files(tmp_path, rng):
     )
 
 
-@pytest.mark.parametrize("words", COMMANDS)
+@pytest.mark.slow
+@pytest.mark.parametrize("words", [words for words in COMMANDS if words not in PINNED])
 def test_a_command_runs(words, command, users_files, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    small = SIZES[re.search(r"\+experiment=(\w+)", words)[1]].split()
+    name = re.search(r"\+experiment=(\w+)", words)[1]
+    small = SIZES[name].split()
     if "features=hardwired" in words:
         small = [word for word in small if not word.startswith("features.")]
     if re.search("=(inversion|invariance) stimulus=folder", words):
@@ -72,7 +138,7 @@ def test_a_command_runs(words, command, users_files, monkeypatch):
     for old, new in REPLACED.items():
         words = words.replace(old, new)
     table = pd.read_csv(command(f"{words} {' '.join(small)} ++figures=null") / "results.csv")
-    assert np.isfinite(table.select_dtypes("number")).any(axis=None)
+    assert_sound(name, table)
 
 
 def test_the_slurm_example_is_a_valid_launcher(monkeypatch, capsys):

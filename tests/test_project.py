@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cortex.config import build
+from cortex.settings import Settings, import_named
 from cortex.store import read_dataset
 
 ROOT = Path(__file__).parent.parent
@@ -16,17 +16,29 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 def test_every_package_is_listed_and_the_namespace_is_shared():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {f"cortex.{path.parent.name}" for path in ROOT.glob("cortex/*/__init__.py")}
-    assert set(listed) == found | {"cortex"}
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in ROOT.glob("cortex/**/*.py")}
+    assert set(listed) == found | {"cortex.conf"}
+    assert all(
+        (ROOT / name.replace(".", "/") / "__init__.py").exists() for name in found - {"cortex"}
+    )
     assert not (ROOT / "cortex" / "__init__.py").exists()
 
 
-@pytest.mark.parametrize("name", ["faces", "cars", "spikes", "pyramids", "paperclips"])
-def test_config_files_hold_the_library_defaults(name):
-    config = yaml.safe_load((ROOT / "conf" / "stimulus" / f"{name}.yaml").read_text())
-    objects = build(config)
-    assert objects == type(objects)()
-    assert set(config) - {"_target_"} == set(type(objects).model_fields)
+def test_config_files_only_choose_and_hold_no_default():
+    """A default in YAML would make the command line and Python run different experiments."""
+    for path in ROOT.glob("conf/**/*.yaml"):
+        name, config = path.relative_to(ROOT / "conf"), yaml.safe_load(path.read_text())
+        if name.parts[0] == "hydra":
+            continue
+        groups = [entry for entry in config.pop("defaults", []) if entry != "_self_"]
+        assert all(v is None or "hydra/" in k for entry in groups for k, v in entry.items()), name
+        if name.parts[0] == "pooling":
+            assert config == {"over": path.stem}, name
+        elif name.parts[0] == "config.yaml":
+            assert list(config) == ["hydra"], name
+        else:
+            assert list(config) == ["_target_"], name
+            assert issubclass(import_named(config["_target_"]), Settings), name
 
 
 def printed_numbers(script, capsys):

@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cortex.errors import UserError
-from cortex.stimuli import Meshes, mesh_files, mesh_space
+from cortex.stimuli import Meshes
+from cortex.stimuli.files import mesh_files, mesh_space
 from cortex.stimuli.files.mesh_files import read_mesh
 from cortex.store import read_dataset
 

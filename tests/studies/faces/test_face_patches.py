@@ -1,4 +1,4 @@
-"""The PCA rule, mirror-closed dictionaries, the indices of view tuning and template sharing."""
+"""The PCA rule, mirror-closed dictionaries and the indices of view tuning."""
 
 import itertools
 import json
@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from numpy.testing import assert_allclose, assert_array_equal
-from sizes import POSTER, SIZES
-from test_studies import c2_of
+from helpers import c2_of
+from numpy.testing import assert_allclose
+from sizes import SIZES
 
-from cortex.analysis.sharing import compatibility
 from cortex.analysis.view_tuning import mirror_residue, population_similarity, tuning_indices
 from cortex.errors import UserError
 from cortex.model import HMAX, PooledUnits, hmax1999
@@ -182,38 +181,6 @@ def test_face_patches_matches_a_slow_calculation(command, study, monkeypatch):
     assert len(next(iter(json.loads(results.attrs["tables"]).values()))["met"]) == 6
 
 
-def test_compatibility_sees_changes_and_not_appearance(rng):
-    path, looks = rng.normal(size=(6, 3000)), 9 * rng.normal(size=(4, 1, 3000))
-    others = looks + np.array([3 * path, -path, rng.normal(size=path.shape), 0 * path])
-    assert_allclose(compatibility(path[None], others), [[1, -1, 0, 0]], atol=0.03)
-
-
-def test_sharing_matches_a_slow_calculation(study, tmp_path):
-    one = study(
-        f"+experiment=class_specificity {POSTER} stimulus=spikes sharing=true ~more.cars "
-        "~more.paperclips"
-    )
-    results = one.write(tmp_path)
-    table = pd.read_csv(tmp_path / "sharing.csv", index_col=[0, 1])
-    assert_array_equal(results["test_class"], ["spikes", "pyramids", "faces"])
-    assert not any("faces" in measure for measure in results["check_measure"].values)
-
-    faces, spikes = (one.series("viewpoint", kind).c2 for kind in (one.more["faces"], one.stimulus))
-    for name, c2 in (("faces", faces), ("spikes", spikes)):
-        correlations = [
-            np.corrcoef(first, second)[0, 1]
-            for stored in one.splits[0]
-            for a, b in itertools.permutations(stored, 2)
-            for first, second in zip(np.diff(faces[a], axis=0), np.diff(c2[b], axis=0), strict=True)
-        ]
-        assert_allclose(table.loc["faces", name]["compatibility"], np.mean(correlations), atol=1e-4)
-    auc = results["auc"].sel(radius=60)
-    assert_allclose(results["gain"], auc.sel(layer="c3") - auc.sel(layer="c2"), atol=1e-6)
-    apart = table.query("template_class != test_class")
-    expected = [rows["compatibility"].corr(rows["gain"]) for rows in (table, apart)]
-    assert_allclose(results["correlation"][:2], expected, atol=1e-6)
-
-
 @pytest.mark.parametrize(
     ("words", "reason"),
     [
@@ -223,8 +190,6 @@ def test_sharing_matches_a_slow_calculation(study, tmp_path):
         ("face_patches stimulus.hair=true", "switches"),
         ("face_patches pooling.n_components=14", "exceeds the 13"),
         ("face_patches pooling.rule=max pooling.n_components=2", "only with rule=pca"),
-        ("class_specificity sharing=true pooling=none", "how templates change"),
-        ("class_specificity pooling=none pooling.rule=pca", "no components"),
     ],
 )
 def test_what_has_no_meaning_is_refused(words, reason, study):

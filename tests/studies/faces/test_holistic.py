@@ -12,8 +12,8 @@ from sizes import SIZES, SMALL
 
 from cortex.errors import UserError
 from cortex.stimuli import Faces
-from cortex.stimuli.faces.parts import MILLIMETRE, AlteredFaces, alter
 from cortex.stimuli.faces.heads import Identity
+from cortex.stimuli.faces.parts import MILLIMETRE, AlteredFaces, alter
 from cortex.stimuli.faces.skin import EYEBALL
 from cortex.studies.faces import holistic_designs as designs
 from cortex.studies.faces.holistic_observers import reach
@@ -82,14 +82,14 @@ def test_attention_scales_c1_and_turns_with_the_display(study):
     ):
         centres = np.arange(c1.shape[1]) * np.ceil(pool / 2) + pool // 2
         bands.append(c1 * np.where(centres < cut, 0.5, 1)[:, None])
-    seen = holistic.panel.viewer.see(block, turn=2)["c2"][0, 0]
+    seen = holistic.panel.viewer.encode_block(block, turn=2)["c2"][0, 0]
     assert_allclose(seen, reference.hardwired_c2(bands), atol=3e-4)
 
 
 def test_the_pixel_baseline_is_calibrated_on_other_faces_and_shows_no_composite_effect(
-    command, study
+    small_run, study
 ):
-    folder, holistic = command(WORDS), study(WORDS)
+    folder, holistic = small_run("holistic"), study(WORDS)
     pixels = xr.load_dataset(folder / "results.nc").sel(observer="pixels")
 
     def slow_accuracy(block, condition, noise):

@@ -1,17 +1,15 @@
-"""Fisher information against known answers, and the experiment against the model itself."""
+"""The experiment `fisher`, against the model itself."""
 
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
 import reference
 import xarray as xr
+from helpers import c2_of
 from numpy.testing import assert_allclose
 from scipy import stats
 from sizes import SIZES
-from test_studies import c2_of
 
-from cortex.analysis import fisher
 from cortex.errors import UserError
 from cortex.model import encode
 from cortex.stimuli import morph
@@ -20,35 +18,9 @@ from cortex.studies.probes.fine_changes import MULTIPLES, RUNGS, STANDARD_SHARE
 TINY = f"+experiment=fisher {SIZES['fisher']} sigma=0.3 pooling=viewpoint"
 
 
-def test_information_counts_an_outline_that_autodiff_cannot_see():
-    def bar(offset):
-        return (np.arange(64_000) < 1000 * (30.5 + offset)).reshape(1, 64, 1000).mean(axis=-1)
-
-    def layer(image):
-        return {"squares": image**2, "sum": jnp.sum(3 * image)}
-
-    # The edge covers half a pixel and crosses one per unit: the slopes are 2 * 0.5 and 3.
-    assert_allclose(fisher.fisher_information(bar, layer, 0.25, 0.5), (1 + 9) / 0.25, rtol=1e-4)
-    with pytest.raises(ValueError, match="step"):
-        fisher.fisher_information(bar, layer, 0.0, 0.5)
-
-
-def test_sampled_trials_follow_signal_detection_theory(rng, monkeypatch):
-    monkeypatch.setattr(fisher, "NOISE_VALUES_AT_ONCE", 21_000)
-    standard, direction = rng.normal(size=(2, 7))
-    distances = np.array([0, 0.1, 0.2, 0.4])
-    changed = standard + distances[:, None] * direction / np.linalg.norm(direction)
-    accuracy = fisher.ideal_observer(rng, standard, changed, 0.15, 40_000)
-    assert_allclose(accuracy, stats.norm.cdf(distances / 0.15 / np.sqrt(2)), atol=0.008)
-    sensitivity = fisher.d_prime(accuracy, 40_000)
-    assert_allclose(fisher.measured_threshold(distances, sensitivity), 0.15, rtol=0.04)
-    assert np.isnan(fisher.measured_threshold(distances[2:], sensitivity[2:]))
-    assert np.isfinite(fisher.d_prime(np.array([0.0, 1.0]), 100)).all()
-
-
 def test_each_axis_changes_only_its_own_setting(study):
     one = study(f"{TINY} n_renders=1")
-    images, objects = one.images(0), one.stimulus
+    images, objects = one.changed(0), one.stimulus
     start, end = one.identities("test", 4)[:2]
     shares = STANDARD_SHARE + np.array([0.64, 0, 0])
     scene = objects.scene(yaw=np.array([0, 4, 0]), lamp_elevation=np.array([25, 25, 41]))
@@ -71,7 +43,7 @@ def test_the_experiment_matches_finite_differences_through_the_model(command, st
         return tuned(c2, sigma).reshape(8, 2).max(axis=1)
 
     # The lamp moves by 1 degree a step, and leaves the outline alone.
-    lines = [dict(zip(MULTIPLES, one.images(i)[2, :, ::-1, ::-1], strict=True)) for i in range(2)]
+    lines = [dict(zip(MULTIPLES, one.changed(i)[2, :, ::-1, ::-1], strict=True)) for i in range(2)]
     slopes = np.array([[(at[h] - at[-h]) / (2 * h) for at in lines] for h in (1, 0.5)])
     whole, half = (slopes**2).sum(axis=(2, 3)).mean(axis=1) / 0.1**2
     pixels = table.loc["lighting", "pixels", "inverted"]

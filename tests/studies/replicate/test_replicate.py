@@ -7,9 +7,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sizes import SIZES
 
+from cortex.stats.verdicts import Check, checks_of, over_seeds, verdicts
 from cortex.store import read_dataset
 from cortex.store.nesting import unnest
-from cortex.stats.verdicts import CLAIMS, Check, checks_of, over_seeds, verdicts
+from cortex.studies.replicate.experiments import CLAIMS
 from cortex.studies.rosen2003.inversion import Inversion
 
 REPLICATE = f"+experiment=replicate {SIZES['replicate']}"

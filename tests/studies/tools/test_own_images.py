@@ -9,21 +9,17 @@ import reference
 import rsatoolbox
 import scipy
 import xarray as xr
+from helpers import NAMES, PIXELS, write_photographs
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from skimage import data
 
+from cortex.encoders import hmax
 from cortex.errors import UserError
 from cortex.model import encode, hmax1999
 from cortex.store import read_dataset
 from cortex.store.pictures import eight_bit
-from cortex.studies import file_encoder
+from cortex.studies.rosen2003.photograph_trials import draw_trials
 
-PEOPLE = ["007", "<b>$x^$", "=cmd", "z5", "z10", "Zoë, 李"]
-NAMES = [f"{person}/{n}.png" for person in PEOPLE for n in (1, 2, 10)][:-1]
-PIXELS = np.array(
-    [data.camera()[60 * (i // 3) + 9 * (i % 3) :: 2, 200::2][:48, :48] for i in range(len(NAMES))]
-)
 FOLDER = "stimulus=folder stimulus.path=in stimulus.size=null"
 EXTRACT = f"+experiment=extract {FOLDER}"
 MODEL = hmax1999("inside")
@@ -31,22 +27,20 @@ MODEL = hmax1999("inside")
 
 @pytest.fixture(autouse=True)
 def photographs(tmp_path, monkeypatch):
-    for name, pixels in zip(NAMES, PIXELS, strict=True):
-        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(tmp_path / "in" / name)
+    write_photographs(tmp_path / "in")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(file_encoder, "BLOCK_PIXELS", 3 * 128 * 128)
+    monkeypatch.setattr("cortex.stimuli.sets.BLOCK_PIXELS", 3 * 128 * 128)
 
 
 @pytest.fixture
 def encoded(monkeypatch):
     """Collects every image that reaches the model."""
-    seen, real = [], file_encoder.stream_layers
+    seen, real = [], hmax.stream_layers
 
-    def counted(model, images, *rest):
-        return real(model, (seen.append(image) or image for image in images), *rest)
+    def counted(model, images, *rest, **named):
+        return real(model, (seen.append(image) or image for image in images), *rest, **named)
 
-    monkeypatch.setattr(file_encoder, "stream_layers", counted)
+    monkeypatch.setattr(hmax, "stream_layers", counted)
     return seen
 
 
@@ -168,9 +162,9 @@ def test_exported_stimuli_read_back_with_their_labels(command, study):
     chosen = (results["view"] == 30) & (results["orientation"] == "inverted")
     assert_allclose(results["c2"][chosen], encode(MODEL, eight_bit(drawn[:, ::-1, ::-1])), 1e-4)
     people = study(f"+experiment=inversion {words}").people
-    assert [results["orientation"][rows].values.tolist() for rows in people] == [
-        ["upright"] * 2
-    ] * 5
+    assert [
+        people.photographs.labels["orientation"].iloc[rows].tolist() for rows in people.people
+    ] == [["upright"] * 2] * 5
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -202,11 +196,12 @@ def test_inversion_on_photographs_matches_sampled_trials(command, study, rng):
     words = f"+experiment=inversion {FOLDER} n_trials=3 observers.broad.sigma=0.2"
     table = pd.read_csv(command(words) / "results.csv", index_col=[0, 1])
     one = study(words)
-    templates, tests = one.split(0)
+    templates, tests = one.people.split(0)
     assert not set(np.concatenate(templates)) & set(np.concatenate(tests))
-    assert one.training_images().rows == tuple(np.concatenate(templates))
+    assert_array_equal(one.training_images().rows, np.concatenate(templates))
+    partners = np.array([[1, 2], [2, 0], [0, 1]])
     studied, target, other = np.broadcast_arrays(
-        *one.trials(tests, np.array([[1, 2], [2, 0], [0, 1]]))
+        *draw_trials(one.rng("trials"), tests, partners, one.people.conditions, 3)
     )
     assert (studied != target).all() and (studied // 3 == target // 3).all()
     assert (other // 3 != target // 3).all()
@@ -235,7 +230,7 @@ def test_invariance_on_photographs_matches_a_slow_calculation(command, study, tm
     results, one = read_dataset(command(words) / "results.nc"), study(words)
     assert results["radius"].values.tolist() == [30, 60]
     c2, scores = encode(MODEL, PIXELS).astype(float), []
-    for templates, tests in map(one.split, range(2)):
+    for templates, tests in map(one.people.split, range(2)):
         stored = c2[np.concatenate(templates)]
         sigma = np.median([np.linalg.norm(a - b) for a, b in itertools.combinations(stored, 2)])
         c3 = [[reference.tuned_units(c2[t], 256, sigma, x).max() for t in templates] for x in c2]

@@ -1,27 +1,18 @@
-"""Each study at a small size, against its result worked out slowly in float64 from the same C2."""
+"""The thesis's experiments at a small size, against slow calculations in float64."""
 
 import itertools
 import json
 
 import numpy as np
-import pytest
 import reference
-import xarray as xr
+from helpers import c2_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sizes import POSTER, SMALL, THESIS
+from sizes import SMALL, THESIS
 
-from cortex.model import encode
 from cortex.stimuli import morph
-from cortex.stats.verdicts import Measure, provided, verdicts
+from cortex.studies.parts.pairs import Pairs
 from cortex.studies.rosen2003.expertise_grid import CALIBRATED
-from cortex.stats.intervals import identity_counts, resample, summarise
-
-
-def c2_of(study, identities, turns=0, **scene):
-    images = study.stimulus.images(identities, study.stimulus.scene(**scene))
-    flat = np.rot90(images, turns, (-2, -1)).reshape(-1, *images.shape[-2:])
-    return encode(study.model, flat).reshape(*images.shape[:-2], -1).astype(float)
 
 
 def slow_accuracy(study, observer, turns):
@@ -32,7 +23,7 @@ def slow_accuracy(study, observer, turns):
         c2_of(study, morph(pairs.targets, pairs.partners, 0.5), turns),
     )
     for ranks, target, partner in itertools.product(
-        study.ranks, *map(range, distractors.shape[:2])
+        study.ranks(), *map(range, distractors.shape[:2])
     ):
         units = templates[ranks < observer.n_units]
         studied, other = (
@@ -128,7 +119,7 @@ def test_rotation_matches_sampled_trials(study, rng):
         f"+experiment=rotation {SMALL} n_templates=8 n_targets=3 n_most_active=4 sigma=0.3 "
         "angles=[0,-20] morphs=[0.5] views=[0,-15,-30]"
     )
-    results, pairs = rotation.run(), rotation.pairs()
+    results, pairs = rotation.run(), Pairs.of(rotation, 3, rotation.n_partners)
     templates = c2_of(
         rotation, rotation.identities("templates", 8)[:, None], yaw=np.array(rotation.views)
     )
@@ -158,107 +149,3 @@ def test_rotation_matches_sampled_trials(study, rng):
         )
         assert_allclose(ours, np.mean(correct), atol=0.006)
     assert_array_equal(results["trained"].sel(angle=[0, -20]), [True, False])
-
-
-def slow_c3(study, stored, studied, tested, shown, is_studied):
-    scores = []
-    for templates, tests in zip(*study.splits, strict=True):
-        views = stored[templates].reshape(-1, stored.shape[-1])
-        sigma = np.sqrt(
-            np.median([np.sum((a - b) ** 2) for a, b in itertools.combinations(views, 2)])
-        )
-
-        def c3(c2, views=views, sigma=sigma):
-            return reference.tuned_units(views, len(c2), sigma, c2).reshape(3, -1).max(axis=1)
-
-        responses = (np.apply_along_axis(c3, -1, c2[tests]) for c2 in (studied, tested))
-        scores.append(reference.same_different(*responses, shown, is_studied).mean())
-    return np.mean(scores), np.std(scores, ddof=1)
-
-
-def test_invariance_matches_a_slow_calculation(study):
-    invariance = study(f"+experiment=invariance {POSTER} shifts=[0.125] octaves=[0.5]")
-    table, views = invariance.table(invariance.run()), np.array(invariance.views)
-    objects = invariance.series("viewpoint").identities[:, None]
-    c2 = c2_of(invariance, objects, yaw=views)
-    pixels = invariance.stimulus.images(objects, invariance.stimulus.scene(yaw=views)).reshape(
-        6, 6, -1
-    )
-    masks = abs(views) <= 60, views == 0
-    for layer, x in (("pixels", pixels), ("c2", c2)):
-        expected = [
-            reference.same_different(x[tests, 3], x[tests], *masks)
-            for tests in invariance.splits[1]
-        ]
-        assert_allclose(table.loc[layer, 60]["auc"], np.mean(expected), atol=1e-5)
-    assert_allclose(table.loc["c3", 60], slow_c3(invariance, c2, c2[:, 3], c2, *masks), atol=1e-5)
-
-
-def test_the_transformation_panel_crosses_templates_with_tests(study):
-    panel = study(f"+experiment=transform_specificity {POSTER}")
-    objects, lamps = panel.series("viewpoint").identities, np.array(panel.lamps)
-    stored = c2_of(panel, objects[:, None], yaw=np.array(panel.views))
-    studied, lit = (
-        c2_of(panel, objects, lamp_elevation=0),
-        c2_of(panel, objects[:, None], lamp_elevation=lamps),
-    )
-    expected = slow_c3(panel, stored, studied, lit, abs(lamps) <= 75, lamps == 0)
-    assert_allclose(
-        panel.table(panel.run()).loc["viewpoint", "illumination", "c3", 75], expected, atol=1e-5
-    )
-
-
-def test_cached_features_follow_the_model_and_the_stimulus(study):
-    changes = ["", "features.borders=inside", "stimulus.lamp_azimuth=30", "seed=1"]
-    studies = [study(f"+experiment=inversion {THESIS} {change}") for change in changes]
-    for one in studies:
-        identities = one.identities("templates", 2)
-        assert_array_equal(one.encoder.c2(identities), c2_of(one, identities))
-
-
-def test_intervals_cover_the_truth_about_as_often_as_they_say(rng):
-    values = xr.DataArray(rng.normal(size=(400, 40)), dims=("experiment", "identity"))
-    counts = xr.DataArray(identity_counts(rng, 40), dims=("resample", "identity"))
-    summary = summarise(resample(values, counts), "mean")
-    assert_allclose(summary["mean"], values.mean("identity"))
-    assert 0.9 < ((summary["mean_low"] < 0) & (summary["mean_high"] > 0)).mean() < 0.98
-
-
-def test_every_rule_can_hold_and_fail():
-    measure = Measure(
-        "T1", "", xr.DataArray(np.r_[0.5, np.linspace(0.4, 0.6, 99)], dims="resample"), ""
-    )
-    good = [
-        measure.above(0.3),
-        measure.below(0.7),
-        measure.within(0.45, 0.55),
-        measure.at_least(0.5),
-        measure.at_most(0.5),
-    ]
-    bad = [
-        measure.above(0.45),
-        measure.below(0.55),
-        measure.within(0, 0.45),
-        measure.at_least(0.55),
-        measure.at_most(0.45),
-    ]
-    bad.append(provided(good[0], False, "it is"))
-    found = [verdicts(checks)["verdict"].item() for checks in (good, good + bad[:1], bad)]
-    assert found == ["reproduced", "partly", "not_reproduced"]
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        f"+experiment=inversion {THESIS} morphs=[0.5] stimulus=spikes pooling=illumination "
-        "pooling.rule=least_squares lamps=[-30,30]",
-        f"+experiment=fmri {SMALL} n_templates=8 n_objects=2 stimulus=spikes features=natural "
-        "features.n_patches=256 features.patch_sizes=[4] pooling=viewpoint",
-        f"+experiment=rotation {SMALL} n_templates=8 n_most_active=4 morphs=[0.5] "
-        "angles=[0,-20] stimulus=spikes pooling=none noise_on=target",
-    ],
-)
-def test_stimuli_features_and_poolings_combine(words, study):
-    one = study(words)
-    measure = one.table(one.run()).iloc[:, 0]
-    assert np.isfinite(measure).all() and measure.std() > 0

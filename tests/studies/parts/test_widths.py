@@ -5,7 +5,6 @@ from sizes import POSTER, SIZES, THESIS
 
 from cortex.errors import UserError
 from cortex.model import TunedUnits
-from cortex.stats.verdicts import CLAIMS
 from cortex.studies.parts.widths import Widths
 
 INVERSION = f"+experiment=inversion {SIZES['inversion']}"
@@ -66,13 +65,14 @@ def test_silent_units_give_no_fmri_percentage(study):
     ],
 )
 def test_a_claim_is_tested_only_under_its_papers_conditions(words, claims, study):
-    assert list(filter(study(f"+experiment={words}").tests, CLAIMS)) == claims.split()
+    one = study(f"+experiment={words}")
+    assert list(filter(one.tests, one.claims)) == claims.split()
 
 
 def test_templates_and_tests_share_the_lamps_azimuth(study):
     one = study(f"+experiment=inversion {THESIS} stimulus=spikes pooling=illumination lamps=[25]")
-    standard = one.encoder.c2(one.identities("templates", one.n_templates))
-    assert_allclose(one.population().templates[:, 0], standard, atol=1e-6)
+    standard = one.renderings.features(one.identities("templates", one.n_templates))
+    assert_allclose(one.templates.population.templates[:, 0], standard, atol=1e-6)
 
 
 def test_views_past_180_degrees_are_wrapped(study):
