@@ -198,11 +198,14 @@ def _resolved(config: Any, complete: bool = True) -> dict[str, Any]:
 
 
 def _without_references(node: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_references(value) if isinstance(value, dict) else value
-        for key, value in node.items()
-        if isinstance(value, dict) or "${" not in str(value)
-    }
+    """A mapping of nothing but references goes too, since an empty one would drop the defaults."""
+    kept = {}
+    for key, value in node.items():
+        if "${" not in str(value):
+            kept[key] = value
+        elif isinstance(value, dict) and (rest := _without_references(value)):
+            kept[key] = rest
+    return kept
 
 
 def _show_settings(words: list[str], package: str | None) -> None:

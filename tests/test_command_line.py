@@ -52,7 +52,7 @@ INVERSION = f"+experiment=inversion {SIZES['inversion']}"
         ("+experiment=inversion stimulus=folder stimulus.path=. morphs=[0.5]", "drop morphs"),
         ("+experiment=nonshape_cues stimulus=cars", "cars have no skin or hair"),
         ("+experiment=inversion pooling.ridge=1", "pooling: ridge acts only"),
-        ("+experiment=inversion features=natural stimulus.size=32", "size must be at least 38"),
+        ("+experiment=inversion features=natural stimulus.size=32", "stimulus.size .*minimum size is 38"),
         ("+experiment=invariance n_objects=11", "n_objects"),
         ("+experiment=extract", "stimulus.path is needed"),
         (
@@ -68,6 +68,14 @@ def test_a_mistake_is_named_in_one_line(words, message, command, tmp_path):
         command(words)
     assert "\n" not in stopped.value.code
     assert not list(tmp_path.glob("outputs/*"))
+
+
+def test_a_setting_can_refer_to_a_default_beside_it(study):
+    usual = study("+experiment=inversion").observers
+    copied = study("+experiment=inversion +observers.twin=${observers.novice}").observers
+    assert copied == usual | {"twin": usual["novice"]}
+    tied = study("+experiment=inversion observers.expert.sigma=${observers.novice.sigma}").observers
+    assert tied == usual | {"expert": usual["expert"].replace(sigma=usual["novice"].sigma)}
 
 
 def test_earlier_results_are_never_overwritten(command, tmp_path):

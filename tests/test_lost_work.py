@@ -68,10 +68,10 @@ def test_a_fault_in_the_figures_keeps_the_results(words, fault, toy, monkeypatch
         raise fault
         yield
 
-    monkeypatch.setattr("cortex.report.dictionary.figures", fail)
+    fail.__module__ = "cortex.report.sweep"  # a fault in a user's own figures shows its traceback
     monkeypatch.setattr("cortex.report.sweep.figures", fail)
     with pytest.raises(SystemExit) as stopped:
-        toy(*words)
+        toy(*words, "figures=cortex.report.sweep.figures")
     interrupted, printed = isinstance(fault, KeyboardInterrupt), capsys.readouterr().err
     assert (stopped.value.code == 130) == interrupted and "Traceback" not in printed
     (line,) = (printed if interrupted else stopped.value.code).splitlines()

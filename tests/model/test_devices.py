@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from cortex import batching
@@ -30,6 +31,7 @@ np.savez(sys.argv[1], images=images, c2=encode(hmax1999(), images), where=where)
 """
 
 
+@pytest.mark.slow
 def test_several_devices_share_each_batch_and_agree_with_one(tmp_path):
     words = [sys.executable, "-c", AS_ACCELERATORS, tmp_path / "out.npz"]
     devices = os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "3"}

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from cortex.errors import UserError
-from cortex.stimuli import Faces, Folder, morph, objects
+from cortex.stimuli import Faces, Folder, morph, object_class
 from cortex.store import read_dataset
 from cortex.store.pictures import write_stimuli
 
@@ -56,7 +56,7 @@ def test_large_images_are_drawn_singly_with_the_same_result(rng, monkeypatch):
     faces = Faces(size=48)
     people = faces.sample(rng, 2)
     together = faces.images(people)
-    monkeypatch.setattr(objects, "MAX_PARALLEL_SIZE", 32)
+    monkeypatch.setattr(object_class, "MAX_PARALLEL_SIZE", 32)
     assert_array_equal(faces.images(people), together)
 
 
