@@ -48,7 +48,7 @@ FIGURES = {
     "class_specificity": 3,
     "transform_specificity": 3,
     "nonshape_cues": 3,
-    "holistic": 3,
+    "holistic": 5,
     "training": 3,
 }
 FULL_SIZE = {

@@ -52,7 +52,10 @@ INVERSION = f"+experiment=inversion {SIZES['inversion']}"
         ("+experiment=inversion stimulus=folder stimulus.path=. morphs=[0.5]", "drop morphs"),
         ("+experiment=nonshape_cues stimulus=cars", "cars have no skin or hair"),
         ("+experiment=inversion pooling.ridge=1", "pooling: ridge acts only"),
-        ("+experiment=inversion features=natural stimulus.size=32", "stimulus.size .*minimum size is 38"),
+        (
+            "+experiment=inversion features=natural stimulus.size=32",
+            "stimulus.size .*minimum size is 38",
+        ),
         ("+experiment=invariance n_objects=11", "n_objects"),
         ("+experiment=extract", "stimulus.path is needed"),
         (

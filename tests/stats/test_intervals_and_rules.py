@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 from cortex.stats.intervals import identity_counts, resample, summarise
 from cortex.stats.verdicts import Measure, provided, verdicts
+from cortex.studies.rosen2003.claims import CLAIMS
 
 
 def test_intervals_cover_the_truth_about_as_often_as_they_say(rng):
@@ -33,5 +34,5 @@ def test_every_rule_can_hold_and_fail():
         measure.at_most(0.45),
     ]
     bad.append(provided(good[0], False, "it is"))
-    found = [verdicts(checks)["verdict"].item() for checks in (good, good + bad[:1], bad)]
+    found = [verdicts(checks, CLAIMS)["verdict"].item() for checks in (good, good + bad[:1], bad)]
     assert found == ["reproduced", "partly", "not_reproduced"]

@@ -56,7 +56,7 @@ def template_sharing(
         xr.concat(correlations, "pairs").assign_coords(pairs=list(subsets)), "correlation"
     )
     parts = summarise(index, "compatibility"), summarise(gain, "gain"), correlation
-    results = xr.merge(part.drop_vars("resample") for part in parts)
+    results = xr.merge([part.drop_vars("resample") for part in parts], compat="no_conflicts")
 
     frames = {
         "Compatibility and gain": results[COLUMNS].to_dataframe(PAIR),
