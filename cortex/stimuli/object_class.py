@@ -4,7 +4,7 @@ import abc
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -15,13 +15,14 @@ from pydantic import Field, field_validator
 
 from cortex.batching import stream
 from cortex.errors import UserError
+from cortex.stimuli.masks import oval
+from cortex.stimuli.presentation import Presented, Shown
 from cortex.stimuli.rendering.mesh import Mesh
-from cortex.stimuli.rendering.renderer import render
+from cortex.stimuli.rendering.renderer import ANTIALIAS, Samples, render, render_samples
 from cortex.stimuli.rendering.scene import NEUTRAL, Scene
 from cortex.stimuli.sets import StimulusSet
 from cortex.stimuli.sources import Rows, Source, with_channels
 from cortex.stimuli.spread import MEAN_DRAWS, PROBES, Identities, moves_vertices, with_spread
-from cortex.stimuli.stimulus import Stimulus
 
 SCENE_SETTINGS = tuple(field.name for field in dataclasses.fields(Scene))
 EXPRESSION_COLUMN = SCENE_SETTINGS.index("expression")
@@ -30,16 +31,36 @@ MAX_EXPRESSION_STRENGTH = 1.5
 MAX_PARALLEL_SIZE = 512
 
 
-class ObjectClass(Stimulus):
+Shot = Float[np.ndarray, " column"]
+FindLandmarks = Callable[[Mesh, Scene, Samples], Any]
+
+
+class Layers(NamedTuple):
+    """A rendered object without its background: its own greys, and its share of each pixel."""
+
+    grey: Float[np.ndarray, "size size"]
+    coverage: Float[np.ndarray, "size size"]
+    landmarks: Any
+    shot: Shot
+
+    @property
+    def scene(self) -> dict[str, float]:
+        return dict(zip(SCENE_SETTINGS, self.shot.tolist(), strict=False))
+
+
+class ObjectClass(Presented):
     """A space of objects in vertex correspondence. An identity is a vector of parameters.
 
     A new class defines `sample` and `mesh`. The fields here are its standard picture; see `Scene`.
     A pixel of the object is its radiance to the power 1 / `gamma`. `spread` multiplies the
-    differences in shape between the identities that `sample` draws and their mean.
+    differences in shape between the identities that `sample` draws and their mean. `Presented`
+    has the settings for displays, matching and masks.
     """
 
     # A class of faces lists "neutral" and then its expressions, and its meshes have `express`.
     expressions: ClassVar[tuple[str, ...]] = ()
+    # The scale at which a class of faces fills the standard oval, and so its default under a mask.
+    scale_in_oval: ClassVar[float] = 1.0
 
     size: int = Field(128, ge=32, le=2048)
     shadows: bool = True
@@ -57,6 +78,11 @@ class ObjectClass(Stimulus):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         super().__pydantic_init_subclass__(**kwargs)
         cls.sample = with_spread(cls.sample)  # type: ignore[method-assign, assignment]
+
+    @classmethod
+    def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        masked = cls.setting("mask", given) == "oval"
+        return ({"scale": cls.scale_in_oval} if masked else {}) | super().completed(given)
 
     @field_validator("expression")
     @classmethod
@@ -153,26 +179,52 @@ class ObjectClass(Stimulus):
         columns = [np.broadcast_to(part, (*shape, part.shape[-1])) for part in parts]
         return np.concatenate(columns, axis=-1, dtype=np.float32)
 
-    def draw(
-        self, shots: Iterable[Float[np.ndarray, " column"]]
-    ) -> Iterator[Float[np.ndarray, "size size"]]:
+    def draw(self, shots: Iterable[Shot]) -> Iterator[Float[np.ndarray, "size size"]]:
         """Render shots on every core or device, yielding one image at a time."""
+        return (shown.image for shown in self.show(shots))
+
+    def show(self, shots: Iterable[Shot]) -> Iterator[Shown]:
+        """As `draw`, with how much of each image was clipped."""
+        if self.is_plain:
+            return map(Shown, self._render(_draw, shots))
+        return (shown.tallied() for shown in self._presented(shots))
+
+    def _presented(self, shots: Iterable[Shot]) -> Iterator[Shown]:
+        return map(self._finish, self._layers(shots))
+
+    def _finish(self, layers: Layers, kept: Bool[np.ndarray, "size size"] | None = None) -> Shown:
+        """The object, or the part of it that is `kept`, as it is shown."""
+        scene, opacity, unfilled = layers.scene, layers.coverage, 0.0
+        if self.mask == "oval":
+            # The oval moves and grows with the object, but does not turn in depth with it.
+            scale = self.mask_size * scene["scale"] / self.scale_in_oval
+            window = oval(opacity.shape, scale, scene["x"], scene["y"], scene["roll"])
+            opacity = window * opacity
+            unfilled = float((window - opacity).sum() / (window.sum() or 1))
+        opacity = opacity if kept is None else kept * opacity
+        shown = self.present(layers.grey, opacity, scene["background"], self.mask == "none")
+        return shown._replace(unfilled=unfilled)
+
+    def _layers(self, shots: Iterable[Shot], find: FindLandmarks | None = None) -> Iterator[Layers]:
+        return itertools.starmap(Layers, self._render(_draw_layers, shots, find))
+
+    def _render(
+        self, program: Callable[..., Any], shots: Iterable[Shot], find: FindLandmarks | None = None
+    ) -> Iterator[Any]:
+        def run(shots: Iterable[Shot], expressive: bool) -> Iterator[Any]:
+            studio = _Studio(self.mesher(), self.size, self.shadows, self.gamma, expressive, find)
+            groups = [shots] if self.size <= MAX_PARALLEL_SIZE else ([shot] for shot in shots)
+            for group in groups:
+                yield from stream(program, studio, group, lambda _: self.size**2)
+
         if not self.expressions:
-            return self._render(shots, expressive=False)
+            return run(shots, expressive=False)
         # Neutral faces have a lighter program of their own. Each program is given all of its shots
         # in one stream, so that its batches stay full however the two kinds alternate.
         order, first, second = itertools.tee(shots, 3)
-        neutral = self._render(itertools.filterfalse(has_expression, first), expressive=False)
-        expressive = self._render(filter(has_expression, second), expressive=True)
+        neutral = run(itertools.filterfalse(has_expression, first), expressive=False)
+        expressive = run(filter(has_expression, second), expressive=True)
         return (next(expressive if has_expression(shot) else neutral) for shot in order)
-
-    def _render(
-        self, shots: Iterable[Float[np.ndarray, " column"]], expressive: bool
-    ) -> Iterator[Float[np.ndarray, "size size"]]:
-        studio = _Studio(self.mesher(), self.size, self.shadows, self.gamma, expressive)
-        groups = [shots] if self.size <= MAX_PARALLEL_SIZE else ([shot] for shot in shots)
-        for group in groups:
-            yield from stream(_draw, studio, group, lambda _: self.size**2)
 
     def as_set(
         self, identities: Float[ArrayLike, "*#axes parameter"], scene: Scene | None = None
@@ -253,8 +305,18 @@ class _Studio(eqx.Module):
     shadows: bool = eqx.field(static=True)
     gamma: float = eqx.field(static=True)
     expressive: bool = eqx.field(static=True)
+    find_landmarks: FindLandmarks | None = eqx.field(static=True)
 
 
 def _draw(studio: _Studio, shot: Float[Array, " column"]) -> Float[Array, "size size"]:
     mesh, scene = mesh_and_scene(studio.mesher, shot, studio.expressive)
     return render(mesh, scene, studio.size, shadows=studio.shadows, gamma=studio.gamma)
+
+
+def _draw_layers(studio: _Studio, shot: Float[Array, " column"]) -> tuple[Any, ...]:
+    mesh, scene = mesh_and_scene(studio.mesher, shot, studio.expressive)
+    on_black = dataclasses.replace(scene, background=0.0)
+    samples = render_samples(mesh, on_black, studio.size, ANTIALIAS, studio.shadows, studio.gamma)
+    coverage = samples.pixels(samples.covered)
+    landmarks = studio.find_landmarks(mesh, scene, samples) if studio.find_landmarks else None
+    return samples.pixels(samples.grey) / coverage.clip(1e-6), coverage, landmarks, shot

@@ -1,6 +1,7 @@
 """A disposable cache of arrays, safe to share between processes."""
 
 import io
+import json
 import os
 import time
 import zipfile
@@ -13,6 +14,7 @@ import numpy as np
 
 from cortex.store.files import atomic
 from cortex.store.keys import UnkeyableError, content_key
+from cortex.tallies import add_tallies, tallying
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Cache:
     ) -> np.ndarray:
         """The array for `key`, a nest of settings, arrays and plain values; computed if need be.
 
-        A folder that cannot be written to is still read.
+        A folder that cannot be written to is still read. What was tallied while an entry was
+        computed is tallied again whenever it is read.
         """
         try:
             path = self.folder / f"{content_key(key)}.npz"
@@ -40,13 +43,15 @@ class Cache:
         with suppress(Exception), zipfile.ZipFile(path) as archive:
             # Read whole, since the checksum is tested only at the end, and covers the shape too.
             array = np.load(io.BytesIO(archive.read("array.npy")))
+            add_tallies(json.loads(np.load(io.BytesIO(archive.read("tallies.npy"))).item()))
             with suppress(OSError):
                 os.utime(path)
             on_hit()
             return array
-        array = compute()
+        with tallying() as tallies:
+            array = compute()
         with suppress(OSError), atomic(path) as partial, partial.open("wb") as file:
-            np.savez(file, array=array)
+            np.savez(file, array=array, tallies=json.dumps(tallies).encode())
         # Pruning reads the whole folder, so it happens about once for every 5% of the cap written.
         if int(path.stem[:8], 16) / 16**8 < 20 * array.nbytes / self.max_bytes:
             self.prune()

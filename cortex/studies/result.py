@@ -18,6 +18,7 @@ from cortex.errors import UserError
 from cortex.settings import expanded
 from cortex.store.files import read_dataset, read_results_table, write_dataset, write_table
 from cortex.store.run_folder import staged
+from cortex.tallies import report, tallying
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -162,9 +163,10 @@ def record(
     Features that went straight to disk are not in the `data` that this returns.
     """
     with staged(folder) as draft:
-        data = (write or study.write)(draft)
+        with tallying() as tallies:
+            data = (write or study.write)(draft)
         table = study.table(data)
-        if description := study.stimulus.describe():
+        if description := " ".join([study.stimulus.describe(), *report(tallies)]).strip():
             data.attrs["summary"] = f"{data.attrs.get('summary', '')} {description}".strip()
         data.attrs |= {
             "title": (type(study).__doc__ or type(study).__name__).strip().splitlines()[0],

@@ -1,17 +1,22 @@
 """Adult heads: a linear space of shapes from MakeHuman, with skin, brows and hair."""
 
 import dataclasses
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 from pydantic import Field
 
+from cortex.seeds import random_stream
+from cortex.stimuli import masks
+from cortex.stimuli.faces import displays
 from cortex.stimuli.faces.expressions import EXPRESSIONS, express
 from cortex.stimuli.faces.eyelids import cover_eyeballs, reopen_eyes
 from cortex.stimuli.faces.hair import Style, add_hair
-from cortex.stimuli.faces.head import head_asset
+from cortex.stimuli.faces.head import MILLIMETRE, head_asset
+from cortex.stimuli.faces.regions import MAX_SPACING, spacing_direction
 from cortex.stimuli.faces.skin import (
     BLOTCHES,
     SKIN,
@@ -22,7 +27,8 @@ from cortex.stimuli.faces.skin import (
     Values,
     complexion,
 )
-from cortex.stimuli.object_class import ObjectClass
+from cortex.stimuli.object_class import SCENE_SETTINGS, Layers, ObjectClass, Shot
+from cortex.stimuli.presentation import FACE_DISPLAYS, Shown
 from cortex.stimuli.rendering.mesh import Mesh
 from cortex.stimuli.spread import Identities
 
@@ -30,6 +36,9 @@ FEATURE_SD = 0.22  # in MakeHuman's slider units; 0.35 looks grotesque
 FEATURE_LIMIT = 2.5  # SDs
 DRAWN_TOGETHER = 64
 PIGMENT = (1.0, 0.3, 0.0)  # of MakeHuman's African, Asian and Caucasian prototypes
+# The point of the head that is at the oval's centre, and that a masked head turns about.
+OVAL_CENTRE = np.array([0, -0.1, 0.3], np.float32)
+HEAD_HALF_WIDTH = 0.5
 
 
 class Identity(NamedTuple):
@@ -79,15 +88,42 @@ class Faces(ObjectClass):
     alone. The switches change neither the identity vector nor what `sample` draws.
 
     An `asymmetry` of 1 makes each person slightly lopsided in their own way, as real people are.
+
+    Under the oval a head is bald, since a fringe would reach inside it. `display_part` is what
+    `display=part` shows. `display=spacing` moves each eye outward and the mouth down by
+    `display_spacing` millimetres. `display_seed` draws the stranger whose bottom half every
+    composite has.
     """
 
     expressions: ClassVar[tuple[str, ...]] = EXPRESSIONS
+    may_be_faces = has_landmarks = True
+    scale_in_oval = 1.6
 
     skin_tone: bool = True
     skin_texture: bool = True
     brows: bool = True
     hair: bool = False
     asymmetry: float = Field(0.0, ge=0, le=3)
+    display_part: Literal["eyes", "nose", "mouth"] = "eyes"
+    display_spacing: float = Field(MAX_SPACING, ge=-MAX_SPACING, le=MAX_SPACING)
+    display_seed: int = Field(0, ge=0)
+
+    @property
+    def origin(self) -> Float[np.ndarray, "3"]:
+        """The point of the head that is at the centre of the frame."""
+        return OVAL_CENTRE * (self.mask == "oval")
+
+    @property
+    def misalignment(self) -> int:
+        """Half the width of the face or its oval, in pixels, but no more than the frame holds."""
+        if self.mask == "none":
+            return round(self.size / 2 * HEAD_HALF_WIDTH * min(self.scale, 1))
+        scale = self.mask_size * self.scale / self.scale_in_oval
+        return round(self.size / 2 * masks.HALF_WIDTH * min(scale, 1))
+
+    def stranger(self) -> Float[np.ndarray, " parameter"]:
+        """Who gives a composite its bottom half. No experiment draws from the same stream."""
+        return self.sample(random_stream(self.display_seed, "bottom half"), 1)[0]
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n parameter"]:
         # Always in whole groups, so that the first faces are the same however many are asked for.
@@ -128,19 +164,84 @@ class Faces(ObjectClass):
         if self.spread > 1:
             vertices = cover_eyeballs(vertices)
         shade = jnp.asarray(head.shade)
-        if self.skin_texture:
+        # Tone and marks would tell outlines apart too.
+        own_tone, own_texture = (
+            cue and self.display != "outline" for cue in (self.skin_tone, self.skin_texture)
+        )
+        if own_texture:
             marked = shade * complexion(person.texture, person.blotches, head.chart)
             shade = jnp.where(head.part == SKIN, marked, shade)
         skin = Skin(
-            tone=person.tone if self.skin_tone else Tone(),
-            texture=person.texture if self.skin_texture else None,
+            tone=person.tone if own_tone else Tone(),
+            texture=person.texture if own_texture else None,
             brows=person.brows if self.brows else Brows(),
         )
         surface = (*head.chart.T, shade, head.margin, head.part)
         mesh = Mesh(vertices, jnp.asarray(head.triangles), surface, skin, closed=True)
-        if self.hair:
+        if self.display == "spacing":
+            vertices += self.display_spacing * MILLIMETRE * spacing_direction(mesh)
+        if self.mask == "oval":
+            vertices -= self.origin
+        mesh = dataclasses.replace(mesh, vertices=vertices)
+        if self.hair and self.mask == "none":
             mesh = add_hair(mesh, person.hair, head.average(), head.ears)
         return dataclasses.replace(mesh, express=express)
+
+    def _presented(self, shots: Iterable[Shot]) -> Iterator[Shown]:
+        if self.display not in FACE_DISPLAYS or self.display == "spacing":
+            return super()._presented(shots)
+        if self.display not in ("composite", "misaligned", "outline"):
+            return map(self._rearranged, self._layers(shots, displays.find_landmarks))
+        other = self.mean_identity() if self.display == "outline" else self.stranger()
+
+        def with_other(shot: Shot) -> tuple[Shot, Shot]:
+            scene, own = np.split(shot, [len(SCENE_SETTINGS)])
+            second = other if self.display == "outline" else with_skin_of(own, other)
+            return shot, np.concatenate([scene, second], dtype=np.float32)
+
+        both = (one for shot in shots for one in with_other(shot))
+        layers = self._layers(both, displays.find_landmarks)
+        # Each call takes two in a row from the one stream.
+        return map(self._outline if self.display == "outline" else self._composite, layers, layers)
+
+    def _rearranged(self, face: Layers) -> Shown:
+        if self.display == "part":
+            part = displays.region(self.display_part, face.landmarks.parts, face.grey.shape)
+            return self._finish(face, part)
+        if self.display == "thatcher":
+            grey = displays.thatcherise(face.grey, face.coverage, face.landmarks.flipped)
+        else:
+            grey = displays.scramble(face.grey, face.coverage, face.landmarks.moved)
+        return self._finish(face._replace(grey=grey))
+
+    def _outline(self, face: Layers, average: Layers) -> Shown:
+        inner, scale = face.landmarks.inner, face.scene["scale"]
+        grey = displays.blank_features(
+            face.grey, inner, average.grey, average.landmarks.inner, scale
+        )
+        return self._finish(face._replace(grey=grey))
+
+    def _composite(self, upper: Layers, lower: Layers) -> Shown:
+        shift = self.misalignment if self.display == "misaligned" else 0
+        top = displays.region("top", upper.landmarks.parts, (self.size, 1))
+        grey = displays.join_halves(upper.grey, lower.grey, top)
+        coverage = displays.join_halves(upper.coverage, lower.coverage, top)
+        shown = self._finish(upper._replace(grey=grey, coverage=coverage))
+        # The halves slide last, so that each takes its half of the oval along.
+        wide = displays.widen(shown.image, shift, upper.scene["background"])
+        slid = displays.join_halves(wide, wide, top, shift)
+        return shown._replace(image=slid[:, shift // 2 :][:, : self.size])
+
+
+def with_skin_of(
+    face: Float[np.ndarray, "*#axes parameter"], others: Float[np.ndarray, "*axes parameter"]
+) -> Float[np.ndarray, "*axes parameter"]:
+    """`others` with the face's skin and hair, so that their halves join in one tone."""
+    own, theirs = Identity.unpack(np.broadcast_to(face, others.shape)), Identity.unpack(others)
+    tone = theirs.tone._replace(skin=own.tone.skin)
+    return theirs._replace(
+        tone=tone, texture=own.texture, blotches=own.blotches, hair=own.hair
+    ).pack()
 
 
 def _lopsidedness(features: Float[Array, " feature"]) -> Float[Array, "vertex 3"]:

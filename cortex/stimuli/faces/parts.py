@@ -8,24 +8,20 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from cortex.stimuli.faces.head import MILLIMETRE, head_asset
+from cortex.stimuli.faces.head import MILLIMETRE
 from cortex.stimuli.faces.heads import Faces, Identity
-from cortex.stimuli.faces.landmarks import bounding_boxes
-from cortex.stimuli.faces.skin import HAIR, ramp
+from cortex.stimuli.faces.regions import (
+    PARTS,
+    bounding_boxes,
+    part_vertices,
+    part_weights,
+    spacing_direction,
+)
 from cortex.stimuli.object_class import has_expression, mesh_and_scene, morph
 from cortex.stimuli.rendering.mesh import Mesh
 from cortex.stimuli.spread import Identities
 
-PARTS = ("eyes", "nose", "mouth")  # the eyes come with their brows
-# In millimetres on the skin's map, where each part fades in, is whole, and fades out again: first
-# outward from the midline, then upward.
-REGIONS = (
-    ((1, 14, 50, 66), (-25, -14, 23, 35)),
-    ((-2, -1, 18, 28), (-55, -47, -14, 0)),
-    ((-2, -1, 27, 42), (-96, -81, -56, -46)),
-)
 NO_SHARES = np.zeros(len(PARTS))
-RIM = 0.1  # the weight at which a part's box ends
 
 
 class AlteredFaces(Faces):
@@ -44,7 +40,7 @@ class AlteredFaces(Faces):
         face, donor = people.reshape(2, -1)
         head = super().mesh(face)
         difference = super().mesh(donor).vertices - head.vertices
-        eyes, nose, mouth = _weights(head)
+        eyes, nose, mouth = part_weights(head)
         # The eyes move as mirror images of each other, and the other parts as one piece.
         mirrored = jnp.ones_like(difference).at[:, 0].set(jnp.sign(head.surface[0]))
 
@@ -54,7 +50,7 @@ class AlteredFaces(Faces):
             return weight[:, None] * (difference - axes * move)
 
         shapes = jnp.stack([reshaping(eyes, mirrored), reshaping(nose, 1), reshaping(mouth, 1)])
-        apart = jnp.stack([eyes * mirrored[:, 0], -mouth, jnp.zeros_like(mouth)], axis=-1)
+        apart = spacing_direction(head)
         moved = head.vertices + jnp.tensordot(shares, shapes, 1) + spacing * MILLIMETRE * apart
         return eqx.tree_at(lambda mesh: mesh.vertices, head, moved)
 
@@ -86,36 +82,10 @@ def alter(
     return np.concatenate([shares, spacing, painted, donor], axis=-1)
 
 
-def with_skin_of(
-    face: Float[np.ndarray, "*#axes parameter"], others: Float[np.ndarray, "*axes parameter"]
-) -> Float[np.ndarray, "*axes parameter"]:
-    """`others` with the face's skin and hair, so that their halves join in one tone."""
-    own, theirs = Identity.unpack(np.broadcast_to(face, others.shape)), Identity.unpack(others)
-    tone = theirs.tone._replace(skin=own.tone.skin)
-    return theirs._replace(
-        tone=tone, texture=own.texture, blotches=own.blotches, hair=own.hair
-    ).pack()
-
-
-def _weights(head: Mesh) -> Float[Array, "part vertex"]:
-    """How far each vertex belongs to each part."""
-    x, y, z, *_, kind = map(jnp.asarray, head.surface)
-
-    def plateau(position: Array, ends: tuple[int, int, int, int]) -> Array:
-        return ramp(position, ends[0], ends[1]) * ramp(position, ends[3], ends[2])
-
-    front = ramp(z, -35.0, -12.0) * (kind < HAIR)
-    eyes, nose, mouth = (front * plateau(jnp.abs(x), out) * plateau(y, up) for out, up in REGIONS)
-    # The nose's region takes in the inner corners of the eyes, which must not go with it.
-    return jnp.stack([eyes, nose * (1 - eyes), mouth])
-
-
 @eqx.filter_jit
 def _boxes(
     faces: AlteredFaces, shot: Float[Array, " column"], expressive: bool
 ) -> Float[Array, "part 2 2"]:
     head, scene = mesh_and_scene(faces.mesh, shot, expressive)
     head = scene.express(head)
-    # An expression draws the mouth's centre back into the throat, out of any box.
-    inside = (_weights(head) > RIM).at[:, head_asset().mouth_centre].set(False)
-    return bounding_boxes(scene.place(head.vertices), inside, faces.size)
+    return bounding_boxes(scene.place(head.vertices), part_vertices(head), faces.size)

@@ -32,6 +32,9 @@ from cortex.stimuli.files.image_files import (
 )
 from cortex.stimuli.files.image_formats import SUFFIXES, Shape, decoder_versions
 from cortex.stimuli.files.manifest import read_manifest
+from cortex.stimuli.masks import oval
+from cortex.stimuli.matching import UnreachableMatch
+from cortex.stimuli.presentation import Presented, Shown
 from cortex.stimuli.sets import StimulusSet
 from cortex.stimuli.sources import Rows, Source
 from cortex.stimuli.stimulus import Photographs
@@ -49,13 +52,16 @@ class Listing(NamedTuple):
     passed_over: list[str]
 
 
-class Folder(Photographs):
+class Folder(Presented, Photographs):
     """Every image under `path`, or those that a manifest lists.
 
     `path` may be the manifest itself, and a folder's own `manifest.csv` is found unasked. The
     shorter side is resized to `size`, unless `fit` pads or crops every image to one shape.
     Without a `background`, padding is black and `read_image` chooses what is behind transparency.
+    `Presented` has the settings for displays, matching and masks, which leave padding alone.
     """
+
+    may_be_faces = True
 
     background: float | None = Field(None, ge=0, le=1)  # type: ignore[assignment]
     path: Path
@@ -124,14 +130,17 @@ class Folder(Photographs):
         """Yield these images of the listing in grey or RGB, decoding the next few meanwhile."""
         frame = None if self.fit == "none" else self._frame
 
-        def decode(path: Path) -> Picture | BadImage:
+        def decode(path: Path) -> Shown | BadImage:
             try:
                 image = resize(read_image(path, self.background, colour), self.size, self.fit)
             except BadImage as fault:
                 return fault
             if frame and self.fit == "crop" and is_blank(cropped(image, frame)):
                 return BadImage(path, "it has no contrast in the part that fit=crop keeps")
-            return centred(image, frame, self.background or 0.0) if frame else image
+            try:
+                return self._framed(image, frame or (image.shape[0], image.shape[1]))
+            except UnreachableMatch as error:
+                return BadImage(path, error.reason)
 
         def groups() -> Iterator[list[Path]]:
             # Handing a thread one small file takes about as long as decoding it.
@@ -140,7 +149,18 @@ class Folder(Photographs):
                 more = 0 if isinstance(shape, BadImage) else GROUP_PIXELS // math.prod(shape)
                 yield [self.file(one) for one in (row, *islice(rest, more))]
 
-        return chain.from_iterable(read_ahead(lambda paths: list(map(decode, paths)), groups()))
+        decoded = chain.from_iterable(read_ahead(lambda paths: list(map(decode, paths)), groups()))
+        return (one if isinstance(one, BadImage) else one.tallied().image for one in decoded)
+
+    def _framed(self, image: Picture, frame: Shape) -> Shown:
+        background = self.background or 0.0
+        framed = image if self.fit == "none" else centred(image, frame, background)
+        if self.is_plain:
+            return Shown(framed)
+        opacity = centred(np.ones(image.shape[:2], np.float32), frame, 0.0)
+        if self.mask == "oval":
+            opacity *= oval(frame, self.mask_size)
+        return self.present(framed, opacity, background, is_cut_out=False)
 
     def as_set(self) -> StimulusSet:
         """The images that are in the folder now."""

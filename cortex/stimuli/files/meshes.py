@@ -54,6 +54,8 @@ class Meshes(ObjectClass):
     individuals' mean. So a row of the identity matrix gives a file itself.
     """
 
+    may_be_faces = True
+
     path: Path
     neutral: str | None = "auto"
     files: str | None = None

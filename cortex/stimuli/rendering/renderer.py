@@ -1,11 +1,12 @@
 """Shading: from a mesh and a scene to a grey image."""
 
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, ArrayLike, Bool, Float, Shaped
 
 from cortex.stimuli.rendering.mesh import Mesh, vertex_normals
 from cortex.stimuli.rendering.raster import (
@@ -18,8 +19,23 @@ from cortex.stimuli.rendering.scene import Scene
 
 MAX_SAMPLES_ACROSS = 4096
 SHININESS = 32
+ANTIALIAS = 2
 
 Vectors = tuple[Float[Array, "row col"], Float[Array, "row col"], Float[Array, "row col"]]
+
+
+class Samples(NamedTuple):
+    """An image of `size` pixels a side, before the samples within each pixel are averaged."""
+
+    size: int
+    grey: Float[Array, "row col"]
+    covered: Bool[Array, "row col"]
+    channels: list[Float[Array, "row col"]]  # of the mesh's surface, where it is `covered`
+
+    def pixels(self, values: Shaped[Array, "row col"]) -> Float[Array, "size size"]:
+        """The mean of each pixel's samples."""
+        antialias = len(values) // self.size
+        return values.reshape(self.size, antialias, self.size, antialias).mean(axis=(1, 3))
 
 
 @partial(jax.jit, static_argnames=("size", "antialias", "shadows", "gamma"))
@@ -27,7 +43,7 @@ def render(
     mesh: Mesh,
     scene: Scene,
     size: int = 128,
-    antialias: int = 2,
+    antialias: int = ANTIALIAS,
     shadows: bool = True,
     gamma: float = 2.0,
 ) -> Float[Array, "size size"]:
@@ -39,6 +55,14 @@ def render(
     Gradients cover shading but not moving outlines or shadow edges, so take finite differences
     for anything that moves the object.
     """
+    samples = render_samples(mesh, scene, size, antialias, shadows, gamma)
+    return samples.pixels(samples.grey)
+
+
+def render_samples(
+    mesh: Mesh, scene: Scene, size: int, antialias: int, shadows: bool, gamma: float
+) -> Samples:
+    """All that `render` knows of each sample."""
     mesh, across = scene.express(mesh), size * antialias
     if not 0 < len(mesh.triangles) <= MAX_TRIANGLES:
         raise ValueError(
@@ -82,8 +106,7 @@ def render(
     radiance = jnp.clip(_radiance(albedo, gloss, normal, lit, scene), 1e-12, 1)
     # A square root is faster than a power, and rounds alike on every device.
     encoded = jnp.sqrt(radiance) if gamma == 2 else radiance ** (1 / gamma)
-    grey = jnp.where(covered, encoded, scene.background)
-    return grey.reshape(size, antialias, size, antialias).mean(axis=(1, 3))
+    return Samples(size, jnp.where(covered, encoded, scene.background), covered, channels)
 
 
 def _to_grid(x: Array, y: Array, z: Array, across: int) -> tuple[Array, Array, Array]:

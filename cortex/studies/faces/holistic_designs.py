@@ -11,7 +11,9 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from cortex.stimuli import Scene, morph
-from cortex.stimuli.faces.parts import PARTS, AlteredFaces, alter, with_skin_of
+from cortex.stimuli.faces.heads import with_skin_of
+from cortex.stimuli.faces.parts import AlteredFaces, alter
+from cortex.stimuli.faces.regions import PARTS
 from cortex.tasks.recognition import HEADLINE_MORPH
 
 SET_SIZE = 5
