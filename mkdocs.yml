@@ -21,6 +21,7 @@ plugins:
 nav:
   - Overview: index.md
   - Replication: replication.md
+  - Rules: rules.md
   - The thesis:
       - inversion.md
       - expertise_grid.md

@@ -1,11 +1,11 @@
-"""Verdicts on a paper's claims, computed from the data."""
+"""Verdicts on a paper's claims, part by part. docs/rules.md gives the rules and their reasons."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from math import inf
+from math import inf, isnan, nan
 from types import UnionType
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,11 @@ import scipy
 import xarray as xr
 
 from cortex.stats.intervals import summarise
+
+REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not_reproduced", "inconclusive"
+PARTLY, FITTED, SUPPORTING = "partly", "fitted", "supporting"
+# For scores that run from 0.5 at chance to 1.
+FLOOR, CEILING = 0.55, 0.98
 
 
 class Claim(NamedTuple):
@@ -29,29 +34,79 @@ class Claim(NamedTuple):
 
 
 class Check(NamedTuple):
-    """One test of a claim: our value with its 95% interval, and the rule that it has to meet.
+    """The test of one part of a claim: our value, its 95% interval, and the rule for it.
 
-    The value must lie from `least` to `most`, or its whole interval strictly between them. A check
-    that is not `meaningful` fails too.
+    The whole interval must lie strictly between `least` and `most`. The test says nothing if its
+    `floor_score` is below `floor`, or its `ceiling_score` above `ceiling`. A check with no `part`
+    is a supporting number, and decides nothing.
     """
 
     claim: str
+    part: str
     measure: str
     paper: str
-    ours: float
-    low: float
-    high: float
-    rule: str
-    least: float
-    most: float
-    whole_interval: bool
-    meaningful: bool = True
+    ours: float = nan
+    low: float = nan
+    high: float = nan
+    least: float = -inf
+    most: float = inf
+    floor_score: float = nan
+    floor: float = nan
+    ceiling_score: float = nan
+    ceiling: float = nan
+    missing: str = "the statistic is undefined for these data"  # the reason, if there is no value
+    fitted: bool = False
 
     @property
-    def holds(self) -> bool:
-        if self.whole_interval:
-            return self.meaningful and self.least < self.low and self.high < self.most
-        return self.meaningful and self.least <= self.ours <= self.most
+    def name(self) -> str:
+        """The part's full name, such as `T9.expert`."""
+        return f"{self.claim}.{self.part}"
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What identifies the same check in another run."""
+        return self.claim, self.part or self.measure
+
+    @property
+    def rule(self) -> str:
+        if self.most == inf:
+            return "" if self.least == -inf else f"above {self.least:g}"
+        return f"below {self.most:g}" if self.least == -inf else f"{self.least:g} to {self.most:g}"
+
+    @property
+    def verdict(self) -> str:
+        return self._judged()[0]
+
+    @property
+    def reason(self) -> str:
+        return self._judged()[1]
+
+    def unless_at_floor(self, score: float, floor: float = FLOOR) -> Self:
+        """The same check, which is inconclusive if `score` is below `floor`."""
+        return self._replace(floor_score=float(score), floor=floor)
+
+    def unless_at_ceiling(self, score: float, ceiling: float = CEILING) -> Self:
+        """The same check, which is inconclusive if `score` is above `ceiling`."""
+        return self._replace(ceiling_score=float(score), ceiling=ceiling)
+
+    def _judged(self) -> tuple[str, str]:
+        if not self.part:
+            return SUPPORTING, ""
+        if self.fitted:
+            otherwise = self._replace(fitted=False).reason
+            return FITTED, f"it took part in a calibration, so it is no evidence; {otherwise}"
+        if isnan(self.ours + self.low + self.high):
+            return INCONCLUSIVE, self.missing
+        if self.floor_score < self.floor:
+            return INCONCLUSIVE, f"at floor: {self.floor_score:.3f} is below {self.floor:g}"
+        if self.ceiling_score > self.ceiling:
+            return INCONCLUSIVE, f"at ceiling: {self.ceiling_score:.3f} is above {self.ceiling:g}"
+        if self.least < self.low and self.high < self.most:
+            return REPRODUCED, "the whole interval meets the rule"
+        if self.high <= self.least or self.low >= self.most:
+            side = "low" if self.high <= self.least else "high"
+            return NOT_REPRODUCED, f"the whole interval is too {side}"
+        return INCONCLUSIVE, "the interval spans both answers"
 
 
 @dataclass(frozen=True)
@@ -63,59 +118,87 @@ class Measure:
     samples: xr.DataArray
     paper: str
 
-    def above(self, bound: float) -> Check:
-        """Holds if the whole interval lies above `bound`."""
-        return self._check(f"interval above {bound:g}", least=bound, whole_interval=True)
-
-    def below(self, bound: float) -> Check:
-        """Holds if the whole interval lies below `bound`."""
-        return self._check(f"interval below {bound:g}", most=bound, whole_interval=True)
-
-    def at_least(self, bound: float) -> Check:
-        """Holds if the observed value is `bound` or more."""
-        return self._check(f"at least {bound:g}", least=bound)
-
-    def at_most(self, bound: float) -> Check:
-        """Holds if the observed value is `bound` or less."""
-        return self._check(f"at most {bound:g}", most=bound)
-
-    def within(self, least: float, most: float) -> Check:
-        """Holds if the observed value lies in the range."""
-        return self._check(f"from {least:.3g} to {most:.3g}", least, most)
-
-    def _check(
-        self, rule: str, least: float = -inf, most: float = inf, whole_interval: bool = False
-    ) -> Check:
+    def test(self, part: str, above: float = -inf, below: float = inf) -> Check:
+        """The check of a part, which holds if the whole interval lies between the bounds."""
         ours, low, high = map(float, summarise(self.samples, "ours").values())
-        named = (self.claim, self.measure, self.paper)
-        return Check(*named, ours, low, high, rule, least, most, whole_interval)
+        return Check(self.claim, part, self.measure, self.paper, ours, low, high, above, below)
+
+    def supporting(self) -> Check:
+        """A number to show beside the claim's parts."""
+        return self.test("")
 
 
-def provided(check: Check, condition: bool, reason: str) -> Check:
-    """The same check, failing too if a condition that gives it meaning is not met."""
-    return check._replace(rule=f"{check.rule}, provided that {reason}", meaningful=condition)
+def untestable(claim: str, part: str, reason: str) -> Check:
+    """A part that a run cannot test, which keeps its claim from being called reproduced."""
+    return Check(claim, part, "Not measured", "", missing=reason)
+
+
+def observed(samples: xr.DataArray) -> float:
+    """A statistic's value in the data themselves."""
+    return float(samples.isel(resample=0))
 
 
 def over_seeds(runs: Sequence[Sequence[Check]]) -> list[Check]:
-    """Each check's mean over the runs that made it, with Student's 95% interval, under one rule.
+    """Each check's mean over the runs that made it, with Student's 95% interval.
 
-    Every seed has its own templates and test identities, so this interval covers both. A check
-    that one run alone made keeps its own interval.
+    Every seed has its own templates and test identities, so this interval covers both. Floor and
+    ceiling are judged on the means too. A check that one run alone made keeps its own interval,
+    and one that has no value in some run has none here.
     """
     alike: dict[tuple[str, str], list[Check]] = {}
     for check in chain(*runs):
-        alike.setdefault((check.claim, check.measure), []).append(check)
+        alike.setdefault(check.key, []).append(check)
 
     def pooled(checks: list[Check]) -> Check:
-        values, n = np.array([check.ours for check in checks]), len(checks)
-        if n == 1:
+        if lacking := [check for check in checks if isnan(check.ours)]:
+            return lacking[0]
+        if (n := len(checks)) == 1:
             return checks[0]
-        mean = values.mean()
-        half = scipy.special.stdtrit(n - 1, 0.975) * values.std(ddof=1) / n**0.5
-        mostly = 2 * sum(check.meaningful for check in checks) > n
-        return checks[0]._replace(ours=mean, low=mean - half, high=mean + half, meaningful=mostly)
+        values = np.array([(c.ours, c.floor_score, c.ceiling_score) for c in checks])
+        mean, floor_score, ceiling_score = values.mean(axis=0)
+        half = scipy.special.stdtrit(n - 1, 0.975) * values[:, 0].std(ddof=1) / n**0.5
+        return checks[0]._replace(
+            ours=mean,
+            low=mean - half,
+            high=mean + half,
+            floor_score=floor_score,
+            ceiling_score=ceiling_score,
+        )
 
     return list(map(pooled, alike.values()))
+
+
+def overall(parts: Iterable[str]) -> str:
+    """A claim's verdict, from those of its parts. Fitted parts count neither for nor against."""
+    found = set(parts) - {SUPPORTING}
+    evidence = found - {FITTED}
+    if FITTED in found and evidence <= {REPRODUCED}:
+        return FITTED
+    if len(evidence) == 1:
+        return evidence.pop()
+    return PARTLY if {REPRODUCED, NOT_REPRODUCED} <= evidence else INCONCLUSIVE
+
+
+def verdicts(
+    checks: Iterable[Check], claims: Mapping[str, Claim], fitted: Collection[str] = ()
+) -> xr.Dataset:
+    """Every check with its verdict and reason, and every claim's verdict.
+
+    `fitted` has the full names of the parts that took part in a calibration.
+    """
+    marked = [check._replace(fitted=check.fitted or check.name in fitted) for check in checks]
+    if not marked:
+        return xr.Dataset()
+    table = pd.DataFrame(
+        [c._asdict() | {"rule": c.rule, "verdict": c.verdict, "reason": c.reason} for c in marked]
+    )
+    verdict = table.groupby("claim", sort=False)["verdict"].agg(overall)
+    statements = [claims[name].statement for name in verdict.index]
+    return xr.Dataset(
+        {f"check_{name}": ("check", table[name].tolist()) for name in table}
+        | {"statement": ("claim", statements), "verdict": ("claim", verdict.tolist())},
+        {"claim": verdict.index.tolist()},
+    )
 
 
 def checks_of(results: xr.Dataset) -> list[Check]:
@@ -126,16 +209,9 @@ def checks_of(results: xr.Dataset) -> list[Check]:
     return [Check(*row) for row in zip(*columns, strict=True)]
 
 
-def verdicts(checks: Iterable[Check], claims: Mapping[str, Claim]) -> xr.Dataset:
-    """A claim is `reproduced` if all of its checks hold, `partly` if some do, else not."""
-    table = pd.DataFrame([check._asdict() | {"holds": check.holds} for check in checks])
-    if table.empty:
-        return xr.Dataset()
-    share = table.groupby("claim", sort=False)["holds"].mean()
-    verdict = ["reproduced" if s == 1 else "partly" if s else "not_reproduced" for s in share]
-    statements = [claims[name].statement for name in share.index]
-    return xr.Dataset(
-        {f"check_{name}": ("check", table[name].tolist()) for name in table}
-        | {"statement": ("claim", statements), "verdict": ("claim", verdict)},
-        {"claim": share.index.tolist()},
-    )
+def parts_table(results: xr.Dataset) -> pd.DataFrame:
+    """A row for each part of each claim in a dataset, without the supporting numbers."""
+    columns = ["claim", "part", "measure", "paper", "ours", "low", "high"]
+    columns += ["rule", "verdict", "reason"]
+    checks = [check for check in checks_of(results) if check.part]
+    return pd.DataFrame([[getattr(c, name) for name in columns] for c in checks], columns=columns)

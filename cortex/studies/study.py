@@ -234,9 +234,14 @@ class Study(Settings):
         made = self.claims.get(claim)
         return bool(made and made.covers(self.stimulus, self.features, self.pooling.over))
 
+    def fitted_parts(self) -> set[str]:
+        """The parts of claims, such as `T9.expert`, that this run's stimulus was calibrated on."""
+        return set()
+
     def verdicts(self, checks: Iterable[Check]) -> xr.Dataset:
         """The verdicts on those claims that this run `tests`."""
-        return verdicts((check for check in checks if self.tests(check.claim)), self.claims)
+        tested = (check for check in checks if self.tests(check.claim))
+        return verdicts(tested, self.claims, self.fitted_parts())
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A fresh random stream that depends on the seed and the purpose alone."""

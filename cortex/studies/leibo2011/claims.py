@@ -14,8 +14,8 @@ CLAIMS = {
         *ON_EACH_CLASS,
     ),
     "P2": Claim(
-        "Without any pooling over views, skin colour lets C2 recognise turned faces, and hair "
-        "adds a good deal more.",
+        "Without any pooling over views, C2 recognises turned faces that have skin colour and "
+        "hair. Both cues help, and hair a good deal.",
         *ON_FACES,
     ),
     "P3": Claim(

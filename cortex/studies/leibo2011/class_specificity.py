@@ -12,6 +12,7 @@ from cortex.stimuli import Cars, Faces, ObjectClass, Paperclips, Pyramids, Spike
 from cortex.store.files import write_table
 from cortex.studies.leibo2011.claims import CLASSES
 from cortex.studies.leibo2011.protocol import SHAPE_ALONE, PosterStudy, over_splits, pictured
+from cortex.studies.leibo2011.rules import gain_checks
 from cortex.studies.leibo2011.sharing import COLUMNS, PAIR, template_sharing
 from cortex.studies.parts.object_study import matching
 from cortex.studies.study import Defaults, Plates
@@ -56,7 +57,7 @@ class ClassSpecificity(PosterStudy):
         scores = self.crossed("template_class", templates, "test_class", tests)
         # The poster's claim is about its own panel; nothing is expected to help with paperclips.
         claimed = scores.sel(template_class=panel, test_class=panel)
-        checks = self.gain_checks("P3", "{} templates, {} tested", claimed)
+        checks = gain_checks("P3", "{} templates, {} tested", self.resampled(claimed))
         sharing = template_sharing(self, templates, scores) if self.sharing else xr.Dataset()
         summary = (
             "AUC within each radius, in degrees, with the SD over splits into templates and test "

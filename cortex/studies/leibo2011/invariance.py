@@ -1,6 +1,5 @@
 """`+experiment=invariance`: the same-different task of Leibo, Mutch & Poggio (2011)."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 from typing import Annotated, Any, Literal
@@ -12,7 +11,6 @@ from pydantic import Field
 
 from cortex.encoders.encoder import Examples
 from cortex.settings import Levels
-from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli import Faces, Scene, Stimulus
 from cortex.stimuli.stimulus import Photographs
 from cortex.studies.leibo2011.early_layers import layer_distances
@@ -25,6 +23,7 @@ from cortex.studies.leibo2011.protocol import (
     pictured,
     stack,
 )
+from cortex.studies.leibo2011.rules import extreme_checks, translation_checks
 from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
 from cortex.studies.parts.people import People
 from cortex.studies.parts.transformations import step_names
@@ -32,10 +31,6 @@ from cortex.studies.study import Defaults, Plates
 
 # Objects are drawn this much smaller when they move or grow, so that they stay in the frame.
 ROOM = 0.5
-# Steps from which a view is a back view, or a lamp is extreme; and up to which either is near.
-EXTREME, NEAR = {"viewpoint": 135, "illumination": 65}, 15
-LITTLE_IDENTITY = 0.6
-UNCHANGED = 0.1
 
 
 class Invariance(PosterStudy):
@@ -96,9 +91,12 @@ class Invariance(PosterStudy):
             test, "shift", shifts * objects.size, scale=small, x=np.r_[0, 2 * shifts]
         )
         scaled, _ = self._affine(test, "octave", octaves, scale=small * 2 ** np.r_[0, octaves])
+        # The poster moved the lamp for faces alone.
+        relit_faces = test.over == "illumination" and isinstance(self.stimulus, Faces)
+        extremes = self.tests("P5") and (test.over == "viewpoint" or relit_faces)
         checks = chain(
-            _translation_checks(self.resampled(change)) if self.tests("P1") else [],
-            self._extreme_checks(by_step, test) if self.tests("P5") else [],
+            translation_checks(self.resampled(change)) if self.tests("P1") else [],
+            extreme_checks(self.resampled(by_step), test.over) if extremes else [],
         )
         return (
             xr.merge(
@@ -159,29 +157,3 @@ class Invariance(PosterStudy):
         change = stack("stage", changes)
         results = over_splits(stack("stage", scores), f"{dim}_auc", f"{dim}_sd")
         return results.merge(over_splits(change, f"{dim}_change", f"{dim}_change_sd")), change
-
-    def _extreme_checks(self, by_step: xr.DataArray, test: Series) -> Iterator[Check]:
-        if test.over not in EXTREME:
-            return
-        size = abs(by_step["step"])
-        far, near = (by_step.sel(step=mask) for mask in (size >= EXTREME[test.over], size <= NEAR))
-        # The poster moved the lamp for faces alone.
-        relit_objects = test.over == "illumination" and not isinstance(self.stimulus, Faces)
-        if relit_objects or not (far.size and near.size):
-            return
-        where = f"{test.over} {EXTREME[test.over]} degrees or more from the studied one"
-        for layer in ("c2", "c3"):
-            score = self.resampled(far.sel(layer=layer).mean("step"))
-            what = f"AUC of {layer.upper()}, {where}"
-            yield Measure("P5", what, score, "low").at_most(LITTLE_IDENTITY)
-        drop = self.resampled((near.mean("step") - far.mean("step")).sel(layer="c2"))
-        what = f"Drop in C2's AUC from within {NEAR} degrees to {where}"
-        yield Measure("P5", what, drop, "large").above(0)
-
-
-def _translation_checks(change: xr.DataArray) -> Iterator[Check]:
-    largest = change.isel(shift=-1)
-    s2, c2 = largest.sel(stage="s2"), largest.sel(stage="c2")
-    what = f"under a shift of {float(largest['shift']):g} pixels, in distances between objects"
-    yield Measure("P1", f"Change in S2 {what}", s2, "changes").above(1)
-    yield Measure("P1", f"Change in C2 {what}", c2, "none").at_most(UNCHANGED)

@@ -1,6 +1,5 @@
 """`+experiment=nonshape_cues`: the first simulation of Leibo, Mutch & Poggio (2011)."""
 
-from collections.abc import Iterator
 from typing import Self
 
 import pandas as pd
@@ -8,7 +7,6 @@ import xarray as xr
 from pydantic import model_validator
 
 from cortex.settings import Count
-from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli import Faces
 from cortex.studies.leibo2011.protocol import (
     SHAPE_ALONE,
@@ -18,6 +16,7 @@ from cortex.studies.leibo2011.protocol import (
     pictured,
     stack,
 )
+from cortex.studies.leibo2011.rules import cue_checks
 from cortex.studies.parts.transformations import Angles
 from cortex.studies.study import Defaults, Plates
 
@@ -26,8 +25,6 @@ CUES = {
     "skin": {"skin_tone": True, "hair": False},
     "skin_hair": {"skin_tone": True, "hair": True},
 }
-# The poster gives no digits, so these stand for its "very well" and "substantially boosted".
-WELL, BOOST = 0.7, 0.05
 
 
 class NonshapeCues(PosterStudy):
@@ -72,7 +69,7 @@ class NonshapeCues(PosterStudy):
         )
         return (
             over_splits(scores)
-            .merge(self.verdicts(_checks(self.resampled(scores))))
+            .merge(self.verdicts(cue_checks(self.resampled(scores))))
             .merge(pictured("cues", series))
             .assign_attrs(
                 summary=f"AUC of {series['shape'].studied.shape[-1]:,} features within each "
@@ -90,11 +87,3 @@ class NonshapeCues(PosterStudy):
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         return results[["auc", "sd"]].to_dataframe(["cues", "radius"])
-
-
-def _checks(auc: xr.DataArray) -> Iterator[Check]:
-    for radius in auc["radius"].values:
-        skin, hair = (auc.sel(cues=cues, radius=radius) for cues in ("skin", "skin_hair"))
-        where = f"within {radius:g} degrees"
-        yield Measure("P2", f"AUC with skin tone, {where}", skin, "high").at_least(WELL)
-        yield Measure("P2", f"Gain from hair, {where}", hair - skin, "substantial").at_least(BOOST)

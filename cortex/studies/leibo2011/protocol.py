@@ -1,9 +1,8 @@
 """The protocol that every experiment of Leibo, Mutch & Poggio (2011) shares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import Annotated, Self
 
 import jax
@@ -16,7 +15,6 @@ from cortex.encoders import Natural
 from cortex.errors import UserError
 from cortex.settings import TARGET, Levels
 from cortex.stats.intervals import identity_counts, resample
-from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli import ObjectClass, Scene
 from cortex.studies.leibo2011.claims import CLAIMS
 from cortex.studies.parts.object_study import ObjectStudy
@@ -32,8 +30,6 @@ from cortex.studies.parts.transformations import (
 from cortex.studies.study import Defaults
 from cortex.tasks import correlation_distance, same_different
 
-HEADLINE_RADIUS = 90
-NO_GAIN = 0.02
 EXAMPLES = 9
 RADIUS_UNITS = {
     "viewpoint": "degrees",
@@ -194,20 +190,6 @@ class PosterStudy(ObjectStudy):
         return stack(columns, {name: column(test) for name, test in tests.items()}).transpose(
             rows, ...
         )
-
-    def gain_checks(self, claim: str, wording: str, crossed: xr.DataArray) -> Iterator[Check]:
-        """The poster's pattern for a `crossed` panel: C3 beats C2 on the diagonal alone."""
-        rows, columns = crossed.dims[:2]
-        for row, column in product(crossed[rows].values, crossed[columns].values):
-            scores = crossed.sel({rows: row, columns: column}).dropna("radius")
-            scores = scores.sel(radius=HEADLINE_RADIUS, method="nearest")
-            gain = self.resampled(scores.sel(layer="c3") - scores.isel(layer=0))
-            radius = float(scores["radius"])
-            name = f"C3 minus C2 within {radius:g} degrees: {wording.format(row, column)}"
-            if row == column:
-                yield Measure(claim, name, gain, "a gain").above(0)
-            else:
-                yield Measure(claim, name, gain, "no gain").at_most(NO_GAIN)
 
 
 def pictured(dim: str, series: dict[str, Series]) -> xr.Dataset:

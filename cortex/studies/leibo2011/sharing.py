@@ -5,7 +5,8 @@ import xarray as xr
 
 from cortex.analysis.sharing import compatibility
 from cortex.stats.intervals import identity_counts, resample, summarise
-from cortex.studies.leibo2011.protocol import HEADLINE_RADIUS, PosterStudy, Series
+from cortex.studies.leibo2011.protocol import PosterStudy, Series
+from cortex.studies.leibo2011.rules import HEADLINE_RADIUS
 from cortex.studies.parts.datasets import further_tables
 
 PAIR = ["template_class", "test_class"]

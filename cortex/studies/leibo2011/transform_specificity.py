@@ -1,15 +1,16 @@
 """`+experiment=transform_specificity`: the 2 x 2 panel of Leibo, Mutch & Poggio (2011)."""
 
-from typing import Literal
+from typing import Final, Literal
 
 import pandas as pd
 import xarray as xr
 
 from cortex.settings import OneOrMore
 from cortex.studies.leibo2011.protocol import PosterStudy, Series, over_splits, pictured
+from cortex.studies.leibo2011.rules import gain_checks
 from cortex.studies.study import Plates
 
-POSTERS = ("viewpoint", "illumination")
+POSTERS: Final = ("viewpoint", "illumination")
 
 
 class TransformSpecificity(PosterStudy):
@@ -30,7 +31,7 @@ class TransformSpecificity(PosterStudy):
             scores.sel(pooled=[*POSTERS], tested=[*POSTERS]) if {*POSTERS} <= {*series} else None
         )
         wording = "pooled over {}, tested on {}"
-        checks = [] if claimed is None else self.gain_checks("P4", wording, claimed)
+        checks = [] if claimed is None else gain_checks("P4", wording, self.resampled(claimed))
         percent = " or percent of an expression" if "expression" in series else ""
         return (
             over_splits(scores)

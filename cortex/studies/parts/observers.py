@@ -14,9 +14,8 @@ from cortex.studies.parts.pooling import Population
 from cortex.tasks import Trial, expected_accuracy, most_active
 from cortex.tasks.recognition import NoiseOn
 
-# The sense in which an observer is an expert or a novice, wherever a claim needs one.
+# The least at which the thesis counts an observer as a novice (appendix A.1).
 MIN_UPRIGHT_ACCURACY = 0.7
-SMALL_EFFECT = 0.08
 READOUTS_AT_ONCE = 39  # half of the thesis's 78, so no remainder needs compiling
 
 Noise = Annotated[float, Field(ge=1e-6, le=1e3)]

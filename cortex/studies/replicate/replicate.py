@@ -1,5 +1,6 @@
 """`+experiment=replicate`: every claim of both papers, on one page."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,9 @@ from pydantic import Field, field_validator
 from cortex.encoders import Hardwired
 from cortex.progress import track
 from cortex.settings import Named
-from cortex.stats.verdicts import Check, checks_of, over_seeds, verdicts
+from cortex.stats.verdicts import Check, checks_of, over_seeds, parts_table, verdicts
 from cortex.stimuli import Faces
+from cortex.store.files import write_table
 from cortex.store.nesting import nest
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.replicate.experiments import CLAIMS, POSTER, THESIS
@@ -19,7 +21,7 @@ from cortex.studies.study import Defaults, Plates, Study
 UNTESTED = "untested"
 NOTE = (
     "T marks the thesis and P the poster. With several seeds, a thesis value is their mean, its "
-    "interval is Student's, and a proviso must hold in a majority of them. Other intervals "
+    "interval is Student's, and floor and ceiling are judged on means too. Other intervals "
     "resample the test identities. Figures show the first seed. By default both alternatives of a "
     "trial get noise; in the thesis's wording only the target does. The last column gives the "
     "verdict under that other reading, where it differs."
@@ -103,6 +105,12 @@ class Replicate(Study):
             tables=further_tables({"Verdicts at each seed alone": _by_seed(results)}),
         )
 
+    def write(self, folder: Path) -> xr.Dataset:
+        results = self.run()
+        parts = parts_table(results).set_index("claim").loc[results["claim"].values]
+        write_table(parts.rename_axis("claim").reset_index(), folder / "parts.csv")
+        return results
+
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
         from cortex.studies.replicate.figures import figures
@@ -110,16 +118,15 @@ class Replicate(Study):
         return figures(results)
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
-        """Each claim's first check stands for it; the verdict rests on all of them."""
-        first = pd.DataFrame(checks_of(results)).groupby("claim").first()
-        table = first.assign(paper=first["measure"] + ": " + first["paper"])[["paper", "ours"]]
-        return table.join(results["verdict"].to_series(), how="right")
+        """The numbers are those of each claim's first part; the verdict rests on all its parts."""
+        first = parts_table(results).drop_duplicates("claim").set_index("claim")
+        return first[["measure", "paper", "ours"]].join(results["verdict"].to_series(), how="right")
 
 
 def _add(checks: list[Check], results: xr.Dataset) -> None:
     """Add an experiment's checks, except those that another has made."""
-    made = {(check.claim, check.measure) for check in checks}
-    checks += [check for check in checks_of(results) if (check.claim, check.measure) not in made]
+    made = {check.key for check in checks}
+    checks += [check for check in checks_of(results) if check.key not in made]
 
 
 def _by_seed(results: xr.Dataset) -> pd.DataFrame:

@@ -10,12 +10,11 @@ POOLED = Faces, Hardwired, ("viewpoint",)
 CLAIMS = {
     "T1": Claim(
         "Morphing away from a unit's own object silences it sooner in an expert than in a novice,"
-        " and barely moves the expert's unit when upside down (Figure 3.2).",
+        " and inversion flattens that fall for the expert's unit alone (Figure 3.2).",
         *USUAL,
     ),
     "T2": Claim(
-        "Adding noise shrinks the fMRI fraction, which four named settings bring to between 15 "
-        "and 25% (Figure 3.3).",
+        "Four named settings bring the fMRI fraction to between 15 and 25% (Figure 3.3).",
         *USUAL,
     ),
     "T3": Claim(
@@ -33,7 +32,7 @@ CLAIMS = {
     ),
     "T6": Claim(
         "It takes more than one change, of noise or anything else, to make a novice of the expert"
-        " (section 3.1.4).",
+        " or an expert of the novice (section 3.1.4).",
         *USUAL,
     ),
     "T7": Claim(
@@ -52,7 +51,7 @@ CLAIMS = {
         *(Cars, Hardwired, ("none",)),
     ),
     "T10": Claim(
-        "The grid keeps its pattern when S2 is learned instead of hardwired (section 3.1.7).",
+        "The trends of T5 recur when S2 is learned instead of hardwired (section 3.1.7).",
         *(Faces, Learned, ("none",)),
     ),
     "T11": Claim(

@@ -9,7 +9,6 @@ import pandas as pd
 import xarray as xr
 from pydantic import model_validator
 
-from cortex.encoders import Hardwired
 from cortex.settings import Count, Levels, Settings
 from cortex.stats.intervals import summarise
 from cortex.stimuli.transforms import ORIENTATIONS
@@ -25,7 +24,7 @@ from cortex.studies.parts.observers import (
 )
 from cortex.studies.parts.templates import Templates
 from cortex.studies.rosen2003.claims import CLAIMS
-from cortex.studies.rosen2003.grid_claims import BANDS, PARAMETERS, Cells, grid_checks, same_trends
+from cortex.studies.rosen2003.grid_claims import BANDS, PARAMETERS, Cells, grid_checks, trend_checks
 from cortex.studies.study import Plates
 
 MAX_CELLS = 500_000
@@ -77,10 +76,10 @@ class ExpertiseGrid(ObserverStudy):
 
     def run(self) -> xr.Dataset:
         cells = self.cells()
-        checks = list(grid_checks(cells, self.observers["expert"], self.observers["novice"]))
-        afferents = max(observer.n_afferents for observer in self.observers.values())
-        if self.tests("T10") and afferents <= Hardwired().n_units:
-            checks += same_trends(cells, self.replace(features=Hardwired()).cells())
+        bases = self.observers["expert"], self.observers["novice"]
+        checks = (
+            trend_checks("T10", cells, *bases) if self.tests("T10") else grid_checks(cells, *bases)
+        )
 
         index = cells.settings.index
         parts = [

@@ -1,6 +1,5 @@
 """`+experiment=fmri`: Rosen (2003), section 3.1.2."""
 
-from collections.abc import Iterator
 from itertools import product
 from typing import Annotated, Self
 
@@ -13,7 +12,6 @@ from pydantic import Field, model_validator
 
 from cortex.settings import Count, Levels
 from cortex.stats.intervals import summarise
-from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.parts.object_study import ObjectStudy
@@ -25,13 +23,10 @@ from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
 from cortex.studies.rosen2003.claims import CLAIMS
 from cortex.studies.rosen2003.expertise_grid import Grid
+from cortex.studies.rosen2003.rules import FMRI_RANGE, fmri_checks
 from cortex.studies.study import Plates
 from cortex.tasks import mean_activity
 
-# The thesis accepts this range around the 23% that Kanwisher et al. measured in the fusiform area.
-RANGE = (15, 25)
-# Its settings in that range: noise, sigma and afferents.
-PUBLISHED = ((0.1, 0.2, 20), (0.1, 0.1, 160), (0.1, 0.4, 160), (0.2, 0.4, 160))
 # A share of the units' peak. A percentage of less activity than this is a division by nothing.
 MIN_ACTIVITY = 1e-3
 SETTINGS = ["n_afferents", "noise", "sigma"]
@@ -73,9 +68,9 @@ class Fmri(ObjectStudy):
         active = inverted.isel(resample=0) >= MIN_ACTIVITY
         percent = 100 * inversion_effect(activity) / inverted.where(active)
 
-        results = summarise(percent, "percent", "ci").merge(self.verdicts(self._checks(percent)))
+        results = summarise(percent, "percent", "ci").merge(self.verdicts(fmri_checks(percent)))
         table = results[["percent", "ci_low", "ci_high"]].to_dataframe(SETTINGS)
-        matching = table[table["percent"].between(*RANGE)]
+        matching = table[table["percent"].between(*FMRI_RANGE)]
         summary = (
             "Percent more activity for upright than for inverted objects. "
             f"{len(matching)} of {len(table)} settings lie within 15 to 25%."
@@ -87,7 +82,7 @@ class Fmri(ObjectStudy):
             )
         return results.assign(
             activity=activity.isel(resample=0),
-            in_range=(results["percent"] >= RANGE[0]) & (results["percent"] <= RANGE[1]),
+            in_range=(results["percent"] >= FMRI_RANGE[0]) & (results["percent"] <= FMRI_RANGE[1]),
             templates=templates.pictures(),
         ).assign_attrs(
             population.widths.describe(summary, tunings_in(self.n_afferents, self.sigma)),
@@ -102,18 +97,6 @@ class Fmri(ObjectStudy):
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         return results[["percent"]].to_dataframe(SETTINGS).dropna()
-
-    def _checks(self, percent: xr.DataArray) -> Iterator[Check]:
-        if len(self.noise) > 1:
-            falls = percent.isel(noise=-1) < percent.isel(noise=0).fillna(np.inf)
-            share = falls.mean(["n_afferents", "sigma"])
-            what = "Share of tunings whose fraction is lower at the most noise than at the least"
-            yield Measure("T2", what, share, "all").at_least(0.95)
-        for noise, sigma, n_afferents in PUBLISHED:
-            if noise in self.noise and sigma in self.sigma and n_afferents in self.n_afferents:
-                ours = percent.sel(noise=noise, sigma=sigma, n_afferents=n_afferents)
-                what = f"Percent at noise {noise}, sigma {sigma} and {n_afferents} afferents"
-                yield Measure("T2", what, ours, "15 to 25").within(*RANGE)
 
 
 @jax.jit

@@ -1,6 +1,6 @@
-"""What the thesis claims about its parameter grid, put as statistics of the cells."""
+"""The rules for the thesis's claims about its parameter grid. See docs/rules.md."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -11,19 +11,27 @@ import xarray as xr
 from jaxtyping import Float, Int
 
 from cortex.stats.intervals import resample
-from cortex.stats.verdicts import Check, Measure
-from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY, SMALL_EFFECT, Observer
+from cortex.stats.verdicts import Check, Measure, untestable
+from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY, Observer
 from cortex.studies.parts.pairs import inversion_effect
+from cortex.studies.rosen2003.rules import LARGE, ONE_TRIAL, SMALL, of_able_observer
 
 PARAMETERS = list(Observer.model_fields)
-# The direction in which the thesis says that accuracy moves as each parameter grows.
-TRENDS = {"n_afferents": -1, "noise": -1, "n_units": 1, "n_most_active": 1}
-# Its bands of matched upright accuracy (appendix A.1).
+# Each parameter's name in a part, and the words for its growth.
+WORDS = {
+    "n_afferents": ("afferents", "afferents are added"),
+    "noise": ("noise", "noise grows"),
+    "n_units": ("units", "more units are stored"),
+    "n_most_active": ("most_active", "more units are read"),
+    "sigma": ("sigma", "sigma widens"),
+}
+RISING = ("n_units", "n_most_active")
+# The thesis's bands of matched upright accuracy (appendix A.1).
 BANDS = (0.7, 0.75, 0.8, 0.85, 0.9045)
-NEGLIGIBLE = 0.005
-UNMOVED = 0.05
-SAME_TREND = 0.8
-SAMPLED_CELLS = 2500
+TOO_FEW = "the grid has too few values of {}"
+
+Indices = Int[np.ndarray, " cell"]
+Scores = Float[np.ndarray, " cell"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,27 @@ class Cells:
         same = [self.settings[name] == value for name, value in observer if name not in free]
         return np.flatnonzero(np.all(same, axis=0))
 
+    def best(
+        self, cells: Indices, merit: Callable[[Scores, Scores], Scores] = lambda upright, _: upright
+    ) -> xr.DataArray:
+        """The accuracy of the best of some cells, by orientation and resample.
+
+        `merit` ranks cells by their upright and inverted accuracy. The winner on one set of data
+        owes part of its lead to luck. So targets and partners are each halved, and every pair is
+        scored by the cell that wins in the halves that it does not belong to.
+        """
+        among = self.by_pair.isel(cell=cells).sel(orientation=["upright", "inverted"])
+        among = among.transpose("cell", "orientation", "target", "partner")
+        values = among.values
+        scored = np.empty(values.shape[1:])
+        halves = (slice(0, None, 2), slice(1, None, 2))
+        for target, partner in product((0, 1), repeat=2):
+            other_partners = halves[1 - partner] if values.shape[-1] > 1 else slice(None)
+            others = values[..., halves[1 - target], other_partners].mean(axis=(-2, -1))
+            own = (..., halves[target], halves[partner])
+            scored[own] = values[np.argmax(merit(*others.T))][own]
+        return resample(among.isel(cell=0, drop=True).copy(data=scored), self.counts)
+
     @cached_property
     def upright(self) -> Float[np.ndarray, " cell"]:
         return self.by_pair.sel(orientation="upright").mean(("target", "partner")).values
@@ -53,104 +82,115 @@ class Cells:
 
 
 def grid_checks(cells: Cells, expert: Observer, novice: Observer) -> Iterator[Check]:
-    """Claims T5 to T8."""
-    yield from _trends(cells, {"expert": expert, "novice": novice})
-    yield from _single_changes(cells, expert)
-    yield from _best_changes(cells, expert)
-    yield from _at_matched_accuracy(cells)
+    """T5 to T8."""
+    yield from trend_checks("T5", cells, expert, novice)
+    yield from single_change_checks(cells, expert, novice)
+    yield from improvement_checks(cells, expert)
+    yield from matched_accuracy_checks(cells)
 
 
-def same_trends(cells: Cells, hardwired: Cells) -> Iterator[Check]:
-    """Claim T10: the cells that are good with one kind of feature are good with the other."""
-    shared = cells.settings.reset_index().merge(hardwired.settings.reset_index(), on=PARAMETERS)
-    shared = shared.sample(min(len(shared), SAMPLED_CELLS), random_state=0)
-    if len(shared) < 3:
-        return
-    both = (
-        cells.accuracy(shared["index_x"].to_numpy()),
-        hardwired.accuracy(shared["index_y"].to_numpy()),
+def trend_checks(claim: str, cells: Cells, expert: Observer, novice: Observer) -> Iterator[Check]:
+    """T5, or T10 with learned features. Needs the cells one parameter away from each observer."""
+    for (base, observer), name in product({"expert": expert, "novice": novice}.items(), PARAMETERS):
+        line, (short, growth) = cells.around(observer, name), WORDS[name]
+        part, scores = f"{base}_{short}", cells.upright[line]
+        if len(line) < (3 if name == "sigma" else 2):
+            yield untestable(claim, part, TOO_FEW.format(name))
+            continue
+        if name == "sigma":
+            peak = (cells.best(line[1:-1]) - cells.accuracy(line[[0, -1]])).min("cell")
+            what = f"The {base}'s upright accuracy peaks at a middle sigma (gain over both ends)"
+            measure = Measure(claim, what, peak.sel(orientation="upright"), "positive")
+            check = measure.test(part, above=ONE_TRIAL).unless_at_ceiling(scores[[0, -1]].max())
+        else:
+            upright = cells.by_pair.isel(cell=line).sel(orientation="upright")
+            slope = _slope(upright, np.linspace(-0.5, 0.5, len(line)), cells.counts)
+            what = f"The {base}'s upright accuracy {{}} as {growth} (slope)"
+            if name in RISING:
+                measure = Measure(claim, what.format("rises"), slope, "positive")
+                check = measure.test(part, above=ONE_TRIAL)
+            else:
+                measure = Measure(claim, what.format("falls"), slope, "negative")
+                check = measure.test(part, below=-ONE_TRIAL)
+            check = check.unless_at_ceiling(scores.min())
+        yield check.unless_at_floor(scores.max())
+
+
+def single_change_checks(cells: Cells, expert: Observer, novice: Observer) -> Iterator[Check]:
+    """T6. Needs the cells one parameter away from each observer.
+
+    A novice is able but less accurate upright than an expert, and has a small inversion effect.
+    """
+
+    def like_a_novice(upright: Scores, inverted: Scores) -> Scores:
+        eligible = (upright >= MIN_UPRIGHT_ACCURACY) & (upright <= upright[0])
+        return np.where(eligible, inverted - upright, -np.inf)
+
+    def like_an_expert(upright: Scores, inverted: Scores) -> Scores:
+        return np.where(upright >= upright[0], upright - inverted, -np.inf)
+
+    least = "Least inversion effect that one change gives the expert, at a novice's accuracy"
+    most = "Greatest inversion effect that one change gives the novice, at no loss upright"
+    directions = (
+        ("expert_to_novice", expert, like_a_novice, least, "not small", {"above": SMALL}),
+        ("novice_to_expert", novice, like_an_expert, most, "not large", {"below": LARGE}),
     )
-    measures = {
-        "upright accuracy": [accuracy.sel(orientation="upright") for accuracy in both],
-        "inverted accuracy": [accuracy.sel(orientation="inverted") for accuracy in both],
-        "the inversion effect": [inversion_effect(accuracy) for accuracy in both],
-    }
-    for name, (ours, theirs) in measures.items():
-        what = f"Correlation over cells with hardwired features, in {name}"
-        correlation = xr.corr(ours, theirs, "cell")
-        yield Measure("T10", what, correlation, "same trends").at_least(SAME_TREND)
+    for part, observer, merit, what, paper, bound in directions:
+        # The observer's own cell comes first, and so wins if no change is eligible.
+        (own,) = cells.around(observer)
+        lines = [cells.around(observer, name) for name in PARAMETERS]
+        if fixed := [name for name, line in zip(PARAMETERS, lines, strict=True) if len(line) < 2]:
+            yield untestable("T6", part, TOO_FEW.format(fixed[0]))
+            continue
+        effect = inversion_effect(cells.best(np.concatenate([[own], *lines]), merit))
+        check = Measure("T6", what, effect, paper).test(part, **bound)
+        yield of_able_observer(check, cells.upright[own])
 
 
-def _trends(cells: Cells, observers: dict[str, Observer]) -> Iterator[Check]:
-    for (base, observer), name in product(observers.items(), PARAMETERS):
-        line = cells.accuracy(cells.around(observer, name)).sel(orientation="upright")
-        if name == "sigma" and line.sizes["cell"] > 2:
-            peak = line.isel(cell=slice(1, -1)).max("cell") - line.isel(cell=[0, -1]).max("cell")
-            what = f"Upright accuracy peaks at a middle sigma for the {base} (gain over the ends)"
-            yield Measure("T5", what, peak, "positive").above(0)
-        elif name in TRENDS and line.sizes["cell"] > 1:
-            # The whole change, less twice every step back: positive for a mostly one-way trend.
-            steps = TRENDS[name] * line.diff("cell")
-            net = steps.sum("cell") + 2 * steps.clip(max=0).sum("cell")
-            what = (
-                f"Upright accuracy {'rises' if TRENDS[name] > 0 else 'falls'} as the {base}'s "
-                f"{name} grows (whole change, minus twice any reversals)"
-            )
-            yield Measure("T5", what, net, "positive").above(0)
-
-
-def _single_changes(cells: Cells, expert: Observer) -> Iterator[Check]:
-    """A novice is less accurate than the expert but above chance, with a small inversion effect."""
+def improvement_checks(cells: Cells, expert: Observer) -> Iterator[Check]:
+    """T7. Needs the expert at every sigma, and at every noise and pair of numbers of units."""
     (own,) = cells.around(expert)
-    for name in PARAMETERS:
-        line = cells.around(expert, name)
-        upright = cells.upright[line]
-        line = line[
-            ((upright >= MIN_UPRIGHT_ACCURACY) & (upright <= cells.upright[own])) | (line == own)
-        ]
-        least = line[np.argmin(cells.upright[line] - cells.inverted[line])]
-        what = (
-            f"Least inversion effect by changing {name} alone, with upright accuracy from "
-            f"{MIN_UPRIGHT_ACCURACY} to the expert's"
-        )
-        effect = inversion_effect(cells.accuracy(least))
-        yield Measure("T6", what, effect, "large").at_least(SMALL_EFFECT)
+    sigmas, line = cells.settings["sigma"].to_numpy(), cells.around(expert, "sigma")
+    wider = line[sigmas[line] > expert.sigma]
+    readouts = np.setdiff1d(cells.around(expert, "noise", "n_units", "n_most_active"), own)
+    changes = (
+        ("sigma", wider, "wider sigma", "about 0.1", {"above": ONE_TRIAL}),
+        ("readout", readouts, "other noise and numbers of units", "none", {"below": ONE_TRIAL}),
+    )
+    for part, others, change, paper, bound in changes:
+        if not len(others):
+            yield untestable("T7", part, f"the grid has no {change}")
+            continue
+        gain = (cells.best(others) - cells.accuracy(own)).sel(orientation="upright")
+        what = f"The expert's gain in upright accuracy from the best {change}"
+        check = Measure("T7", what, gain, paper).test(part, **bound)
+        best = cells.upright[[own, *others]].max()
+        yield check.unless_at_floor(best).unless_at_ceiling(cells.upright[own])
 
 
-def _best_changes(cells: Cells, expert: Observer) -> Iterator[Check]:
-    (own,) = cells.around(expert)
-
-    def gain(others: Int[np.ndarray, " cell"]) -> xr.DataArray:
-        best = others[np.argmax(cells.upright[others])]
-        return (cells.accuracy(best) - cells.accuracy(own)).sel(orientation="upright")
-
-    others = np.setdiff1d(cells.around(expert, "noise", "n_units", "n_most_active"), own)
-    if len(others):
-        what = "Best gain in upright accuracy over the expert, with sigma and afferents fixed"
-        yield Measure("T7", what, gain(others), "none").at_most(NEGLIGIBLE)
-    line = cells.around(expert, "sigma")
-    if len(wider := line[line > own]):
-        what = "Best gain in upright accuracy over the expert from a wider sigma"
-        yield Measure("T7", what, gain(wider), "about 0.1").above(0)
-
-
-def _at_matched_accuracy(cells: Cells) -> Iterator[Check]:
-    """Within bands of upright accuracy, regress the inversion effect on a parameter's rank."""
+def matched_accuracy_checks(cells: Cells) -> Iterator[Check]:
+    """T8. Needs the whole grid, and compares cells within each band of upright accuracy."""
     band = pd.cut(cells.upright, BANDS).codes
     matched = np.flatnonzero(band >= 0)
     effect = inversion_effect(cells.by_pair.isel(cell=matched))
+    expected = {
+        "n_afferents": ("grows", "positive", SMALL, np.inf),
+        "sigma": ("shrinks", "negative", -np.inf, -SMALL),
+    }
     for name in PARAMETERS:
+        part, growth = WORDS[name]
         levels, rank = np.unique(cells.settings[name], return_inverse=True)
-        x = pd.Series(rank[matched] / max(len(levels) - 1, 1))
-        x = (x - x.groupby(band[matched]).transform("mean")).to_numpy()
-        if not x @ x > 1e-9:
+        position = pd.Series(rank[matched] / max(len(levels) - 1, 1))
+        centred = (position - position.groupby(band[matched]).transform("mean")).to_numpy()
+        if np.allclose(centred, 0):
+            yield untestable("T8", part, f"no band of upright accuracy has two values of {name}")
             continue
-        slope = resample(effect.dot(xr.DataArray(x / (x @ x), dims="cell")), cells.counts)
-        span = f"from {levels[0]:g} to {levels[-1]:g}"
-        what = f"Fitted change in the inversion effect as {name} goes {span}"
-        if name == "n_afferents":
-            yield Measure("T8", what, slope, "positive").above(0)
-        elif name == "sigma":
-            yield Measure("T8", what, slope, "negative").below(0)
-        else:
-            yield Measure("T8", what, slope, "none").within(-UNMOVED, UNMOVED)
+        verb, paper, *bounds = expected.get(name, ("stays the same", "none", -SMALL, SMALL))
+        what = f"At equal upright accuracy, the inversion effect {verb} as {growth} (slope)"
+        yield Measure("T8", what, _slope(effect, centred, cells.counts), paper).test(part, *bounds)
+
+
+def _slope(by_pair: xr.DataArray, position: Scores, counts: xr.DataArray) -> xr.DataArray:
+    """The least-squares slope over cells in each resample. `position` has a mean of zero."""
+    weights = xr.DataArray(position / (position @ position), dims="cell")
+    return resample(by_pair.dot(weights), counts)

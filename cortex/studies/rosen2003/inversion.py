@@ -1,6 +1,5 @@
 """`+experiment=inversion`: Rosen (2003), sections 3.1.3 and 3.1.6."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,13 +13,12 @@ from pydantic import Field, model_validator
 from cortex.encoders.encoder import Examples
 from cortex.model import TunedUnits
 from cortex.stats.intervals import identity_counts, pair_counts, resample, summarise
-from cortex.stats.verdicts import Check, Measure, provided
 from cortex.stimuli import ObjectClass, Stimulus, invert, upright
 from cortex.stimuli.stimulus import Photographs
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
 from cortex.studies.parts.observer_study import ObserverStudy
-from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY, SMALL_EFFECT, tunings_of
+from cortex.studies.parts.observers import tunings_of
 from cortex.studies.parts.pairs import (
     MAX_TARGETS,
     THESIS_MORPHS,
@@ -33,12 +31,10 @@ from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
 from cortex.studies.parts.widths import Widths
 from cortex.studies.rosen2003.claims import CLAIMS
 from cortex.studies.rosen2003.photograph_trials import draw_trials, in_parts
+from cortex.studies.rosen2003.rules import accuracy_checks, tuning_checks
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial
 from cortex.tasks.recognition import HEADLINE_MORPH
-
-# Our stimuli are not the thesis's, so its digits are met if they are met this closely.
-NEAR = 0.1
 
 
 class Inversion(ObserverStudy):
@@ -148,7 +144,9 @@ class Inversion(ObserverStudy):
                 summarise(accuracy, "accuracy", "ci"),
                 summarise(inversion_effect(headline), "effect"),
                 summarise(response, "response"),
-                self.verdicts([*self._tuning_checks(response), *self._accuracy_checks(headline)]),
+                self.verdicts(
+                    [*tuning_checks(response), *accuracy_checks(headline, self.published)]
+                ),
             ]
         )
         return results.assign(
@@ -173,38 +171,6 @@ class Inversion(ObserverStudy):
         if "morph" in headline.dims:
             headline = headline.sel(morph=HEADLINE_MORPH, drop=True)
         return headline.to_dataframe(["observer", "orientation"])
-
-    def _tuning_checks(self, response: xr.DataArray) -> Iterator[Check]:
-        if not {"expert", "novice"} <= set(self.observers):
-            return
-        fall = response.sel(share=0, drop=True) - response.sel(share=HEADLINE_MORPH, drop=True)
-        expert, novice = fall.sel(observer="expert"), fall.sel(observer="novice")
-        faster = (expert - novice).sel(orientation="upright")
-        what = "Fall in response by the 50% morph"
-        yield Measure("T1", f"{what}: expert minus novice, upright", faster, "large").above(0)
-        flat = expert.sel(orientation="inverted")
-        yield Measure("T1", f"{what}: expert, inverted", flat, "near 0").within(-0.05, 0.05)
-
-    def _accuracy_checks(self, accuracy: xr.DataArray) -> Iterator[Check]:
-        for name, paper in self.published.items():
-            if name not in self.observers:
-                continue
-            ours, size = accuracy.sel(observer=name), paper.upright - paper.inverted
-            effect = Measure(
-                paper.claim, f"Inversion effect, {name}", inversion_effect(ours), f"{size:.4f}"
-            )
-            large = size > SMALL_EFFECT
-            checks = [
-                effect.above(SMALL_EFFECT) if large else effect.within(-SMALL_EFFECT, SMALL_EFFECT)
-            ]
-            for side in ORIENTATIONS:
-                value, samples = getattr(paper, side), ours.sel(orientation=side)
-                measure = Measure(paper.claim, f"Accuracy, {name}, {side}", samples, f"{value:.4f}")
-                checks.append(measure.within(value - NEAR, min(value + NEAR, 1)))
-            # An observer at chance has a small effect and a low inverted score, and proves nothing.
-            able = bool(ours.sel(orientation="upright", resample=0) >= MIN_UPRIGHT_ACCURACY)
-            reason = f"upright accuracy is at least {MIN_UPRIGHT_ACCURACY}"
-            yield from (provided(check, able, reason) for check in checks)
 
 
 @jax.jit

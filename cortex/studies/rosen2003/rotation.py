@@ -1,6 +1,5 @@
 """`+experiment=rotation`: Rosen (2003), chapter 4."""
 
-from collections.abc import Iterator
 from typing import Self
 
 import jax
@@ -12,25 +11,24 @@ from pydantic import model_validator
 from cortex.model.units import view_responses
 from cortex.settings import Count
 from cortex.stats.intervals import resample, summarise
-from cortex.stats.verdicts import Check, Measure
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies.parts.object_study import ObjectStudy
-from cortex.studies.parts.observers import SMALL_EFFECT, Noise, Observer, Sigma
+from cortex.studies.parts.observers import Noise, Observer, Sigma
 from cortex.studies.parts.pairs import (
     THESIS_MORPHS,
     Morphs,
     Pairs,
     PartnerCount,
     TargetCount,
-    inversion_effect,
 )
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import TemplateCount, Templates
 from cortex.studies.parts.transformations import Angles, transformed
 from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.rosen2003.rules import rotation_checks
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial
-from cortex.tasks.recognition import HEADLINE_MORPH, NoiseOn
+from cortex.tasks.recognition import NoiseOn
 
 CONDITIONS = ["layer", "orientation", "angle", "morph"]
 
@@ -97,7 +95,7 @@ class Rotation(ObjectStudy):
         )
         return (
             summarise(accuracy, "accuracy", "ci")
-            .merge(self.verdicts(_checks(accuracy)))
+            .merge(self.verdicts(rotation_checks(accuracy)))
             .assign(
                 trained=("angle", np.isin(angles, stored)),
                 condition_number=("template", condition),
@@ -127,19 +125,3 @@ class Rotation(ObjectStudy):
         n_units = len(population.templates)
         observer = Observer(n_units=n_units, **self.model_dump(include=set(Observer.model_fields)))
         return observer.accuracy(population, c2, np.arange(n_units)[None], self.noise_on)
-
-
-def _checks(accuracy: xr.DataArray) -> Iterator[Check]:
-    turned = accuracy.sel(morph=HEADLINE_MORPH, angle=accuracy["angle"] != 0)
-    if not turned.sizes["angle"]:
-        return
-    mean = turned.mean("angle")
-    gain = mean.sel(layer="viu") - mean.sel(layer="vtu")
-    where = "over turned views at the 50% morph"
-    upright, inverted = (gain.sel(orientation=side) for side in ORIENTATIONS)
-    yield Measure("T11", f"VIU minus VTU, upright, {where}", upright, "positive").above(0)
-    effect = inversion_effect(mean.sel(layer="viu"))
-    what = f"VIU, upright minus inverted, {where}"
-    yield Measure("T12", what, effect, "large").above(SMALL_EFFECT)
-    # A gain of a thousandth can be reliable and still not be an advantage.
-    yield Measure("T12", f"VIU minus VTU, inverted, {where}", inverted, "clear").above(0.01)

@@ -57,7 +57,7 @@ def test_an_observer_at_chance_supports_no_claim(study):
     results = study(
         f"+experiment=inversion {THESIS} morphs=[0.2,0.5] observers.expert.noise=9"
     ).run()
-    assert results["verdict"].sel(claim="T3") == "not_reproduced"
+    assert results["verdict"].sel(claim="T3") == "inconclusive"
 
 
 def test_cars_take_the_thesis_design_and_test_objects_are_never_templates(study):
