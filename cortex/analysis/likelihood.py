@@ -134,18 +134,21 @@ class Likelihood:
     def _starts(self) -> list[Float[np.ndarray, "subject candidate node start"]]:
         """For each node of sigma, the table's most likely noises; and the other way round."""
         low, high = self.surface.space.lapse
-        table = np.asarray(self.surface.table)[:, 1:-1, 1:-1]
-        p = with_lapses(table, low + STARTING_LAPSE * (high - low))
-        costs = -np.log(np.concatenate([p, 1 - p], axis=-1))
         outcomes = np.hstack([self.n_correct, self.n_trials - self.n_correct], dtype=np.float32)
 
-        def along(cost: Float[np.ndarray, "candidate node other"]) -> np.ndarray:
+        def costs(table: Float[np.ndarray, "sigma noise condition"]) -> np.ndarray:
+            p = with_lapses(table[1:-1, 1:-1], low + STARTING_LAPSE * (high - low))
+            logs = np.log(np.concatenate([p, 1 - p], axis=-1)).reshape(-1, outcomes.shape[-1])
+            return np.stack([-(logs @ row).reshape(p.shape[:-1]) for row in outcomes])
+
+        def along(cost: Float[np.ndarray, "subject node other"]) -> np.ndarray:
             index, exists = _local_minima(cost, PROFILE_STARTS)
             return np.where(exists, index / (cost.shape[-1] - 1), np.nan)
 
-        grids = ((costs.reshape(-1, len(row)) @ row).reshape(p.shape[:-1]) for row in outcomes)
+        # One candidate at a time, since the table is large when each trial is a condition.
+        grids = map(costs, np.asarray(self.surface.table))
         pairs = [(along(grid), along(grid.swapaxes(1, 2))) for grid in grids]
-        return [np.stack(side) for side in zip(*pairs, strict=True)]
+        return [np.stack(side, axis=1) for side in zip(*pairs, strict=True)]
 
 
 def _local_minima(

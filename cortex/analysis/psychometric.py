@@ -29,20 +29,23 @@ CHANCE = {"both": probability.noise_on_both, "target": probability.noise_on_targ
 
 Units = Callable[[ArrayLike, ArrayLike], Callable[[Array], Array]]
 Observers = Float[np.ndarray, "*observers parameter"]
+Distances = Float[Array, "sigma most_active condition pair"]
 Accuracy = TypeVar("Accuracy", Array, np.ndarray)
 
 
 class Task(NamedTuple):
-    """Trials in which the target is the studied item. A condition's accuracy is over its pairs.
+    """Two-alternative trials. A condition's accuracy is over its pairs.
 
     `units(n_afferents, sigma)` is any JAX model: it returns a function from (..., feature) to
     (..., unit). The leading axes of `distractors` are the conditions, which results list flat.
+    Without `targets`, the correct alternative is the studied image itself.
     """
 
     units: Units
     studied: Float[np.ndarray, "*#conditions target 1 feature"]
     distractors: Float[np.ndarray, "*conditions target partner feature"]
     noise_on: NoiseOn = "both"
+    targets: Float[np.ndarray, "*#conditions target 1 feature"] | None = None
 
     def accuracy(self, observers: Observers) -> Float[np.ndarray, "*observers condition"]:
         """Each observer's exact chance of a correct answer."""
@@ -52,8 +55,8 @@ class Task(NamedTuple):
         for afferents in np.unique(n_afferents):
             for batch in _batches(np.flatnonzero(n_afferents == afferents)):
                 judges = n_most_active[batch, None]
-                squared = _squared_distances(self, np.int32(afferents), sigma[batch], judges)
-                expected[batch] = _expected(squared, judges, noise[batch], self.noise_on)
+                near, far = _squared_distances(self, np.int32(afferents), sigma[batch], judges)
+                expected[batch] = _expected(near, far, judges, noise[batch], self.noise_on)
         return with_lapses(expected, lapse[:, None]).reshape(*np.shape(observers)[:-1], -1)
 
 
@@ -98,13 +101,14 @@ class Surface(eqx.Module):
         curves = _curves(np.array(space.n_most_active, float), task.noise_on)
         judges = np.tile(np.array(space.n_most_active, float), (SIGMAS_AT_ONCE, 1))
 
+        def part(n_afferents: int, batch: Float[np.ndarray, " sigma"]) -> Array:
+            near, far = _squared_distances(task, np.int32(n_afferents), batch, judges)
+            if near is None:
+                return _look_up(far, curves, noises)
+            return _integrate(near, far, judges, noises, task.noise_on)
+
         def rows(n_afferents: int) -> Float[np.ndarray, "sigma most_active noise condition"]:
-            parts = [
-                _look_up(
-                    _squared_distances(task, np.int32(n_afferents), batch, judges), curves, noises
-                )
-                for batch in _batches(sigmas)
-            ]
+            parts = [part(n_afferents, batch) for batch in _batches(sigmas)]
             return np.concatenate(parts)[: len(sigmas)]
 
         table = np.concatenate([rows(n).swapaxes(0, 1) for n in space.n_afferents])
@@ -162,30 +166,54 @@ def _squared_distances(
     n_afferents: Int[ArrayLike, ""],
     sigmas: Float[Array, " sigma"],
     n_most_active: Float[np.ndarray, "sigma most_active"],
-) -> Float[Array, "sigma most_active condition pair"]:
-    """From the studied pattern to the distractor's, over the most active units."""
+) -> tuple[Distances | None, Distances]:
+    """From the studied pattern to the target's and the distractor's, over the most active units."""
 
-    def tuned(sigma: Array, counts: Array) -> Float[Array, "most_active condition pair"]:
+    def tuned(sigma: Array, counts: Array) -> tuple[Array | None, Array]:
         units = task.units(n_afferents, sigma)
         studied = units(jnp.asarray(task.studied))
         distractors = units(jnp.asarray(task.distractors))
         judges = jax.vmap(most_active, (None, 0))(studied, counts)
-        change = (distractors - studied) ** 2
-        squared = jnp.einsum("...u,m...u->m...", change, judges, precision="highest")
-        return squared.reshape(len(counts), -1, squared.shape[-2] * squared.shape[-1])
+
+        def to(shown: Array) -> Float[Array, "most_active condition pair"]:
+            change = jnp.broadcast_to((shown - studied) ** 2, distractors.shape)
+            squared = jnp.einsum("...u,m...u->m...", change, judges, precision="highest")
+            return squared.reshape(len(counts), -1, squared.shape[-2] * squared.shape[-1])
+
+        near = None if task.targets is None else to(units(jnp.asarray(task.targets)))
+        return near, to(distractors)
 
     return jax.vmap(tuned)(sigmas, jnp.asarray(n_most_active))
 
 
 @eqx.filter_jit
 def _expected(
-    squared: Float[Array, "observer 1 condition pair"],
+    near: Float[Array, "observer 1 condition pair"] | None,
+    far: Float[Array, "observer 1 condition pair"],
     n_most_active: Float[Array, "observer 1"],
     noise: Float[Array, " observer"],
     noise_on: NoiseOn,
 ) -> Float[Array, "observer condition"]:
-    ratios = squared[:, 0] / noise[:, None, None] ** 2
-    return jnp.vectorize(CHANCE[noise_on])(n_most_active[..., None], 0.0, ratios).mean(axis=-1)
+    variance = noise[:, None, None] ** 2
+    ratios = 0.0 if near is None else near[:, 0] / variance, far[:, 0] / variance
+    return jnp.vectorize(CHANCE[noise_on])(n_most_active[..., None], *ratios).mean(axis=-1)
+
+
+@eqx.filter_jit
+def _integrate(
+    near: Distances,
+    far: Distances,
+    n_most_active: Float[np.ndarray, "sigma most_active"],
+    noises: Float[np.ndarray, " noise"],
+    noise_on: NoiseOn,
+) -> Float[Array, "sigma most_active noise condition"]:
+    """What `_look_up` gives, for targets that differ from the studied image. No curve does then."""
+
+    def mean(noise: Array) -> Float[Array, "sigma most_active condition"]:
+        chance = jnp.vectorize(CHANCE[noise_on])
+        return chance(n_most_active[..., None, None], near / noise**2, far / noise**2).mean(axis=-1)
+
+    return jnp.moveaxis(jax.lax.map(mean, jnp.asarray(noises)), 0, 2)
 
 
 @eqx.filter_jit

@@ -126,6 +126,10 @@ class Folder(Presented, Photographs):
         """Where an image of the listing is."""
         return self.root / self.listing.images[row]
 
+    def digest(self, row: int) -> str:
+        """A hash of an image's file."""
+        return _digest(self.file(row))
+
     def read(self, rows: Iterable[int], colour: bool = False) -> Iterator[Picture | BadImage]:
         """Yield these images of the listing in grey or RGB, decoding the next few meanwhile."""
         frame = None if self.fit == "none" else self._frame
@@ -209,7 +213,7 @@ class _Files(Source):
 
     def content(self, rows: Rows) -> object:
         settings = self.folder.model_dump(exclude={"path", "manifest", "on_error"})
-        files = [(self.shapes[row], _digest(self.folder.file(row))) for row in rows.tolist()]
+        files = [(self.shapes[row], self.folder.digest(row)) for row in rows.tolist()]
         return settings, ascii(files), decoder_versions()
 
 

@@ -37,13 +37,13 @@ def read_manifest(path: Path, root: Path, files: Sequence[str]) -> tuple[list[st
 
 def _files(table: Table, root: Path, files: Sequence[str]) -> list[str]:
     # Windows and macOS ignore letter case and how accents are composed, so their users do too.
-    exact, loose = set(files), {_loose(name): name for name in files}
+    exact, alike = set(files), {loose(name): name for name in files}
     lines: dict[str, int] = {}
     for line, cell in table.frame["path"].items():
         name = cell
         if name not in exact:
             name = Path(os.path.relpath(root / cell.replace("\\", "/"), root)).as_posix()
-            name = name if name in exact else loose.get(_loose(name), name)
+            name = name if name in exact else alike.get(loose(name), name)
         if lines.setdefault(name, line) != line:
             table.refuse(line, f"{cell} is also on line {lines[name]}. List each image once")
     return list(lines)
@@ -52,9 +52,10 @@ def _files(table: Table, root: Path, files: Sequence[str]) -> list[str]:
 def _one_spelling(table: Table) -> None:
     first: dict[str, str] = {}
     for line, name in table.frame["identity"].drop_duplicates().items():
-        if (other := first.setdefault(_loose(name), name)) != name:
+        if (other := first.setdefault(loose(name), name)) != name:
             table.refuse(line, f"identity {name} may or may not be {other}. Use one spelling")
 
 
-def _loose(text: str) -> str:
+def loose(text: str) -> str:
+    """A name without the differences that Windows and macOS ignore."""
     return unicodedata.normalize("NFC", text).casefold()

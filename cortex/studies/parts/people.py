@@ -70,8 +70,8 @@ class People:
         (found,) = represent(encoder, stimuli, layer, self.study.cache).values()
         return found.values.reshape(len(self.photographs), -1, found.shape[-1]).swapaxes(0, 1)
 
+    @staticmethod
     def population(
-        self,
         features: Float[np.ndarray, "photograph feature"],
         split: Split,
         widths: Widths,

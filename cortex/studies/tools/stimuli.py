@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,29 @@ from cortex.settings import Levels, listed
 from cortex.stimuli import Meshes, morph
 from cortex.stimuli.files.image_files import resize
 from cortex.store.pictures import eight_bit, write_stimuli
+from cortex.studies.parts.export_record import write_record
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.transformations import Degrees
-from cortex.studies.study import Plates
+from cortex.studies.study import Defaults, Plates
+from cortex.studies.tools.trial_list import (
+    FOLDER,
+    MAX_LISTED_TRIALS,
+    Keys,
+    trial_list,
+    write_trial_list,
+)
 
 MAX_IMAGES = 100_000
 CONTACT_IMAGES = 96
 CONTACT_SIZE = 128
 QUARTER_TURNS = {"upright": 0, "inverted": 2}
 STANDARD = {"lamps": "lamp_elevation", "azimuths": "lamp_azimuth"}
+TRIAL_DESIGN = {
+    "morphs": (0.1, 0.3, 0.5, 0.7, 0.9),
+    "n_partners": 2,
+    "views": (0,),
+    "orientations": ("upright", "inverted"),
+}
 
 Images = Iterable[Float[np.ndarray, "row col"]]
 
@@ -37,6 +51,9 @@ class Stimuli(ObjectStudy):
 
     Every identity and morph in every view, light and orientation. Each identity is morphed with
     the `n_partners` that follow it. With `originals`, the identities are a folder's own meshes.
+
+    `trials` adds a two-alternative trial list, with `keys` for left and right. The last identities
+    are then morphed with the first, so that all are studied equally often.
     """
 
     no_pooling = "the stimuli are only drawn, and no model sees them"
@@ -50,6 +67,13 @@ class Stimuli(ObjectStudy):
     lamps: Levels[Degrees] = None  # type: ignore[assignment]
     azimuths: Levels[Degrees] = None  # type: ignore[assignment]
     orientations: tuple[Literal["upright", "inverted"], ...] = Field(("upright",), min_length=1)
+    trials: bool = False
+    keys: Keys = ("f", "j")
+    n_repeats: int = Field(1, ge=1)
+
+    @classmethod
+    def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
+        return dict(TRIAL_DESIGN) if given.get("trials") else {}
 
     @field_validator("features")
     @classmethod
@@ -81,12 +105,20 @@ class Stimuli(ObjectStudy):
             raise ValueError("originals are mesh files, so they need stimulus=meshes")
         if self.morphs and n < 2:
             raise ValueError("morphs need n_identities of 2 or more")
-        pairs = sum(min(self.n_partners, later) for later in range(n))
+        if self.trials and not self.morphs:
+            raise ValueError("trials need morphs, which are their distractors")
+        pairs = sum(len(self._partners(index, n)) for index in range(n))
         each = len(self.views) * len(self.azimuths) * len(self.lamps) * len(self.orientations)
         if (count := (n + pairs * len(self.morphs)) * each) > MAX_IMAGES:
             raise ValueError(
                 f"these settings make {count:,} images and the limit is {MAX_IMAGES:,}, so ask "
                 "for fewer identities, morphs, views or lamps"
+            )
+        n_trials = 2 * pairs * len(self.morphs) * each * self.n_repeats
+        if self.trials and n_trials > MAX_LISTED_TRIALS:
+            raise ValueError(
+                f"these settings make {n_trials:,} trials and the limit is {MAX_LISTED_TRIALS:,}, "
+                "so ask for fewer repeats, pairs or conditions"
             )
         return self
 
@@ -94,7 +126,14 @@ class Stimuli(ObjectStudy):
         return self._draw(lambda images, _: deque(images, maxlen=0))
 
     def write(self, folder: Path) -> xr.Dataset:
-        return self._draw(partial(write_stimuli, folder / "stimuli"))
+        return self._draw(partial(self._save, folder / FOLDER))
+
+    def _save(self, folder: Path, images: Images, manifest: pd.DataFrame) -> None:
+        write_record(folder, self.stimulus)
+        if self.trials:
+            trials = trial_list(manifest, self.keys, self.n_repeats, self.rng("trial order"))
+            write_trial_list(folder, trials)
+        write_stimuli(folder, images, manifest)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
@@ -136,6 +175,7 @@ class Stimuli(ObjectStudy):
             {
                 "summary": f"Drew {n:,} images of {size} x {size} pixels, which "
                 "stimuli/manifest.csv lists. Greys are from 0 to 255, background included."
+                + (" stimuli/trials.csv, .json and .js hold the trials." if self.trials else "")
             },
         )
 
@@ -145,6 +185,10 @@ class Stimuli(ObjectStudy):
             return [path.name for path in self.stimulus.sources().examples]
         return []
 
+    def _partners(self, index: int, n: int) -> range:
+        """Those that an identity is morphed with. From `n` on, they are the first ones again."""
+        return range(index + 1, min(index + n if self.trials else n, index + 1 + self.n_partners))
+
     def _objects(self) -> tuple[pd.DataFrame, Float[np.ndarray, "object parameter"]]:
         """Each identity, followed by its morphs: their labels and their parameters."""
         files = self._files
@@ -153,7 +197,7 @@ class Stimuli(ObjectStudy):
         n = len(people)
         rows = []
         for a in range(n):
-            partners = range(a + 1, min(n, a + 1 + self.n_partners)) if self.morphs else ()
+            partners = [b % n for b in self._partners(a, n)] if self.morphs else []
             rows += [(a, a, 0.0), *product([a], partners, sorted(self.morphs))]
         start, end, share = map(np.array, zip(*rows, strict=True))
         names = np.array([f"id{index + 1:0{len(str(n))}}" for index in range(n)], object)

@@ -33,6 +33,12 @@ def meant_orientations(cells: pd.Series) -> pd.Series:
     return _meant(cells, SIDES).combine_first(degrees.map({"0": "upright", "180": "inverted"}))
 
 
+def key_names(cells: pd.Series) -> pd.Series:
+    """Keys in one spelling: PsychoPy's ['left'] and a browser's ArrowLeft are both left."""
+    bare = cells.str.lower().str.replace(r"""^\[['"]([^'"]+)['"]\]$""", r"\1", regex=True)
+    return bare.str.removeprefix("arrow").str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+
+
 def one_spelling(labels: pd.Series) -> pd.Series:
     """Labels that differ only in letter case, spacing or a final .0, spelt as the first is."""
     tidy = labels.str.normalize("NFC").str.split().str.join(" ")

@@ -9,11 +9,21 @@ import pandas as pd
 
 from cortex.errors import UserError
 from cortex.settings import Settings
-from cortex.studies.probes.fit.cells import filled, meant_answers, meant_orientations, one_spelling
+from cortex.stimuli.files.image_formats import SUFFIXES
+from cortex.studies.probes.fit.cells import (
+    filled,
+    key_names,
+    meant_answers,
+    meant_orientations,
+    one_spelling,
+)
 from cortex.tables import column_name, is_number, listing
 
 MAX_MORPHS = 50  # each level is rendered for every pair of identities
-ONE_SUBJECT = "none"
+MOST_KEYS = 4  # two answers, and perhaps a key to pause or stop
+ONE_SUBJECT = NO_IMAGES = "none"
+PRACTICE = re.compile(r"prac|warm_?up")
+IMAGE_ROLES = ("studied_image", "left_image", "right_image", "target_image", "distractor_image")
 # In order of preference. Where the first of these tells subjects apart, it has no rival.
 USUAL_SUBJECT = ("subject", "subject_id", "subj", "participant", "participant_id", "observer")
 SURELY_SUBJECT = re.compile(
@@ -39,7 +49,8 @@ BOOKKEEPING = re.compile(
 class Columns(Settings):
     """The name of the file's column for each role. None finds the column by its name.
 
-    `subject="none"` says that all trials are one subject's.
+    `subject="none"` says that all trials are one subject's, and `studied_image="none"` that the
+    images which the file names are not to be used.
     """
 
     subject: str | None = None
@@ -48,6 +59,14 @@ class Columns(Settings):
     correct: str | None = None
     n_correct: str | None = None
     n_trials: str | None = None
+    key: str | None = None
+    correct_key: str | None = None
+    studied_image: str | None = None
+    left_image: str | None = None
+    right_image: str | None = None
+    correct_side: str | None = None
+    target_image: str | None = None
+    distractor_image: str | None = None
 
     def given(self) -> dict[str, str]:
         """The roles that were given a column, with names as a `Table` spells them."""
@@ -65,6 +84,22 @@ def require(path: Path, frame: pd.DataFrame, role: str, name: str) -> str:
     raise UserError(
         f"{path} has no column called {name}. Name the right one with columns.{role}=NAME. {offer}."
     )
+
+
+def image_roles(path: Path, frame: pd.DataFrame, given: dict[str, str]) -> dict[str, str]:
+    """The columns that say which images a trial showed, or nothing if the file does not say."""
+    names = {role: given.get(role, role) for role in (*IMAGE_ROLES, "correct_side")}
+    if names["studied_image"] == NO_IMAGES or not (
+        "studied_image" in frame or given.keys() & names.keys()
+    ):
+        return {}
+    by_side = given.keys() & {"left_image", "right_image"} or names["distractor_image"] not in frame
+    if by_side and "distractor_image" not in given:
+        needed, optional = ["left_image", "right_image"], "correct_side"
+    else:
+        needed, optional = ["distractor_image"], "target_image"
+    needed += [optional] if optional in given or optional in frame else []
+    return {role: require(path, frame, role, names[role]) for role in ("studied_image", *needed)}
 
 
 def score_columns(frame: pd.DataFrame) -> list[str]:
@@ -98,7 +133,7 @@ def find_scores(path: Path, trials: pd.DataFrame, names: Sequence[str]) -> str:
     for name in used:
         if (scores.eq(scores[name], axis=0) | scores.isna()).all(axis=None):
             return name
-    _choose(path, "correct", "whether the answer was correct", used)
+    choose(path, "correct", "whether the answer was correct", used)
 
 
 def find_subjects(path: Path, trials: pd.DataFrame) -> str | None:
@@ -111,7 +146,7 @@ def find_subjects(path: Path, trials: pd.DataFrame) -> str | None:
     if first in usual and labels[first].nunique() > 1:
         return first
     if first and len(labels.drop_duplicates()) > labels[first].nunique():
-        _choose(path, "subject", "who the subject was", list(labels))
+        choose(path, "subject", "who the subject was", list(labels))
     # OpenSesame numbers everyone 0 unless it is told otherwise.
     if first is None or (labels[first] == "0").all():
         doubtful = [
@@ -134,6 +169,12 @@ def _could_be(role: str, name: str, cells: pd.Series) -> bool:
     values = cells.drop_duplicates()
     if values.empty:
         return False
+    if role in IMAGE_ROLES:
+        return values.str.lower().str.rpartition(".")[2].isin(SUFFIXES).all()
+    if role == "correct_side":
+        return key_names(values).isin(["left", "right"]).all()
+    if role in ("key", "correct_key"):
+        return 1 < len(values) <= MOST_KEYS
     if role == "correct":
         return meant_answers(values).notna().all()
     if role == "orientation":
@@ -145,7 +186,8 @@ def _could_be(role: str, name: str, cells: pd.Series) -> bool:
     return all(map(is_number, values))
 
 
-def _choose(path: Path, role: str, meaning: str, names: Sequence[str]) -> NoReturn:
+def choose(path: Path, role: str, meaning: str, names: Sequence[str]) -> NoReturn:
+    """Ask the user which of these columns has the role."""
     raise UserError(
         f"{path} has columns that disagree on {meaning}: {listing(names)}. Choose one with "
         f"columns.{role}=NAME."

@@ -29,15 +29,30 @@ ACCOUNTS = {
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
     """Stimuli, data against fit, estimates, trade-offs, the comparison and the recovery."""
-    yield Plate(
-        "stimuli",
-        sheet(morph_row(results)),
-        "One of the model's targets and its distractors. They stand in for those the subjects saw.",
-    )
+    yield _stimuli(results)
     for plate in _plates(results):
         if not results.attrs["data"]:
             plate.figure.supxlabel("Simulated subjects", x=0.99, ha="right", size=8, color="0.4")
         yield plate
+
+
+def _stimuli(results: xr.Dataset) -> Plate:
+    if "trial_pictures" not in results:
+        return Plate(
+            "stimuli",
+            sheet(morph_row(results)),
+            "One of the model's targets and its distractors. They stand in for those the subjects "
+            "saw.",
+        )
+    shares = [f"{share:.0%}" for share in results["trial_morph"].values[results["example"].values]]
+    rows = {
+        role.title(): (pictures.values, shares if role == "distractor" else [])
+        for role, pictures in zip(
+            results["role"].values, results["trial_pictures"].transpose("role", ...), strict=True
+        )
+    }
+    caption = "Some of the subjects' trials, one in each column. Labels give the partner's share."
+    return Plate("stimuli", sheet(rows), caption)
 
 
 def _plates(results: xr.Dataset) -> Iterator[Plate]:

@@ -14,9 +14,13 @@ from pydantic import Field, field_validator, model_validator
 
 from cortex.analysis.accounts import ACCOUNTS, contrast_accounts
 from cortex.analysis.fit import fit_observers, ridges
+from cortex.analysis.likelihood import deviance
 from cortex.analysis.psychometric import PARAMETERS, SearchSpace, Surface, Task
+from cortex.encoders.encoder import Examples
+from cortex.errors import UserError
 from cortex.progress import track
-from cortex.settings import Count, Levels, Named, Settings, expanded
+from cortex.settings import Count, ExistingFolder, Levels, Named, Settings, expanded
+from cortex.stimuli import ObjectClass, Stimulus
 from cortex.studies.parts.datasets import further_tables, until_interrupted
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import Noise, Sigma
@@ -29,9 +33,12 @@ from cortex.studies.probes.fit.responses import (
     DIMS,
     MAX_MORPHS,
     MAX_SUBJECTS,
-    read_responses,
+    Answers,
+    count_answers,
+    read_answers,
     response_counts,
 )
+from cortex.studies.probes.fit.shown import Shown
 from cortex.studies.study import Plates
 from cortex.tasks.recognition import NoiseOn
 
@@ -55,10 +62,18 @@ class Fit(ObjectStudy):
 
     Each subject's sigma, noise, lapse rate, afferents and most-active count, whether subjects
     differ, and if so whether in noise or in tuning. Without `data`, the subjects are simulated.
+
+    If the file names each trial's images, the model sees those. `templates` is then a folder of
+    other people, and `turn_inverted` says whether the files of inverted trials are stored upright.
     """
 
+    rendered_only = ("n_targets", "n_partners", "simulated", "morphs", "n_trials", "recovery")
+
+    stimulus: Stimulus  # type: ignore[assignment]
     data: Path | None = None
     columns: Columns = Columns()
+    templates: ExistingFolder | None = None
+    turn_inverted: bool | None = None
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_targets: TargetCount = 10
     n_partners: PartnerCount = 8
@@ -109,13 +124,47 @@ class Fit(ObjectStudy):
     @property
     def space(self) -> SearchSpace:
         """What is searched. Counts are capped at the units that exist."""
-        afferents = {min(n, self.features.n_units or n) for n in self.n_afferents}
-        most_active = {min(n, self.n_templates) for n in self.n_most_active}
+        return self._space(self.features.n_units, self.n_templates)
+
+    def _space(self, n_features: int | None, n_units: int) -> SearchSpace:
+        afferents = {min(n, n_features or n) for n in self.n_afferents}
+        most_active = {min(n, n_units) for n in self.n_most_active}
         return SearchSpace(
             **dict(self.bounds),
             n_afferents=tuple(sorted(afferents)),
             n_most_active=tuple(sorted(most_active)),
         )
+
+    @cached_property
+    def answers(self) -> Answers | None:
+        return read_answers(self.data, self.columns) if self.data else None
+
+    @cached_property
+    def shown(self) -> Shown | None:
+        """The subjects' own images, if the file names them."""
+        if self.answers and "studied" in self.answers.rows:
+            return Shown(self, self.answers)
+        if (
+            self.templates
+            or self.turn_inverted is not None
+            or not isinstance(self.stimulus, ObjectClass)
+        ):
+            raise UserError(
+                "stimulus=folder, templates and turn_inverted need a data file that names each "
+                "trial's images. Name its columns with columns.studied_image=NAME and so on."
+            )
+        return None
+
+    @cached_property
+    def searched(self) -> SearchSpace:
+        """`space`, with no more units than the subjects' own folder gives."""
+        if not self.shown:
+            return self.space
+        n_units, _, n_features = self.shown.population.templates.shape
+        return self._space(n_features, n_units)
+
+    def training_images(self) -> Examples:
+        return self.shown.templates.images if self.shown else super().training_images()
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -134,7 +183,7 @@ class Fit(ObjectStudy):
             data=self.data.name if self.data else "",
             bounds=json.dumps(dict(self.bounds)),
         )
-        results["note"] = summary.notes(results, self.space)
+        results["note"] = summary.notes(results, self.searched)
         return results.assign_attrs(
             summary=summary.summary(results), tables=further_tables(summary.tables(results))
         )
@@ -151,17 +200,28 @@ class Fit(ObjectStudy):
 
     def _parts(self) -> Iterator[xr.Dataset]:
         """The fits, and then each slower addition, so that an interruption keeps what is done."""
-        responses = read_responses(self.data, self.columns) if self.data else None
-        task = self.task(np.array(self.morphs if responses is None else responses["morph"]))
+        responses, shown = count_answers(self.answers) if self.answers else None, self.shown
+        shares = np.array(self.morphs if responses is None else responses["morph"])
+        task = shown.task() if shown else self.task(shares)
         responses = self._simulate(task) if responses is None else responses
-        surface = Surface.tabulate(task, self.space)
-        n_correct, n_trials = (
+        surface = Surface.tabulate(task, self.searched)
+        totals = [
             responses[name].to_numpy().reshape(responses.sizes["subject"], -1)
             for name in ("n_correct", "n_trials")
-        )
+        ]
+        n_correct, n_trials = shown.counts() if shown else totals
         fit = fit_observers(
             task, surface, n_correct, n_trials, partial(track, description="fitting")
         )
+        if shown:
+            responses = responses.merge(shown.described(fit.predicted))
+            responses.attrs["reading"] = f"{responses.attrs['reading']}\n{shown.describe()}".strip()
+            # With a few answers to each trial, only their sums have a chi-squared deviance.
+            pooled = shown.pooled(fit.predicted, responses)
+            misfit = deviance(totals[0], totals[1], np.nan_to_num(pooled, nan=0.5))
+            fit = fit._replace(predicted=pooled, deviance=np.asarray(misfit, float))
+        else:
+            responses = responses.assign(morph_line=self.pairs.pictures(np.linspace(0, 1, 11)))
         each = ("subject", "parameter")
         yield responses.assign_coords(parameter=PARAMETERS).assign(
             estimate=(each, fit.estimate),
@@ -179,7 +239,6 @@ class Fit(ObjectStudy):
                 ("subject", "candidate", "step", "parameter"),
                 ridges(surface, n_correct, n_trials, fit),
             ),
-            morph_line=self.pairs.pictures(np.linspace(0, 1, 11)),
         )
         if len(n_trials) > 1:
             progress = partial(track, description="comparing accounts")

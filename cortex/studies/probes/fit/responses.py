@@ -1,7 +1,7 @@
 """Two-alternative responses, read from a CSV file of counts or of single trials."""
 
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,13 @@ from jaxtyping import Float, Int
 
 from cortex.errors import UserError
 from cortex.stimuli.transforms import ORIENTATIONS
-from cortex.studies.probes.fit.cells import meant_answers, meant_orientations, one_spelling
+from cortex.studies.probes.fit.cells import (
+    filled,
+    key_names,
+    meant_answers,
+    meant_orientations,
+    one_spelling,
+)
 from cortex.studies.probes.fit.columns import MAX_MORPHS, Columns
 from cortex.studies.probes.fit.trial_file import read_trials
 from cortex.tables import Table
@@ -20,6 +26,15 @@ MAX_TRIALS = 100_000  # in one condition; with more, the table's error would beg
 # Bare numbers that never pass this could be step numbers as well as percentages.
 MOST_STEPS = 21
 DIMS = ["subject", "orientation", "morph"]
+IMAGES = ["studied", "target", "distractor"]
+
+
+class Answers(NamedTuple):
+    """A file's `rows` by line, with `DIMS`, counts and any `IMAGES`; and notes on reading it."""
+
+    table: Table
+    rows: pd.DataFrame
+    notes: list[str]
 
 
 def read_responses(path: Path, columns: Columns | None = None) -> xr.Dataset:
@@ -27,17 +42,32 @@ def read_responses(path: Path, columns: Columns | None = None) -> xr.Dataset:
 
     The attribute `reading` says which columns were taken, and what was skipped or pooled.
     """
-    table, roles, notes = read_trials(path, columns or Columns())
+    return count_answers(read_answers(path, columns or Columns()))
+
+
+def read_answers(path: Path, columns: Columns) -> Answers:
+    """Without those columns, images count as upright and distractors as morphs of 100%."""
+    table, roles, notes = read_trials(path, columns)
     n_correct, n_trials = _outcomes(table, roles)
     rows = pd.DataFrame(
         {
             "subject": _subjects(table, roles.get("subject")),
-            "orientation": _orientations(table, roles["orientation"]),
-            "morph": _shares(table, roles["morph"]),
+            "orientation": _orientations(table, roles["orientation"])
+            if "orientation" in roles
+            else "upright",
+            "morph": _shares(table, roles["morph"]) if "morph" in roles else 1.0,
             "n_correct": n_correct,
             "n_trials": n_trials,
-        }
+        },
+        table.frame.index,
     )
+    images = _images(table, roles) if "studied_image" in roles else {}
+    return Answers(table, rows.assign(**images), notes)
+
+
+def count_answers(answers: Answers) -> xr.Dataset:
+    """What `read_responses` gives."""
+    path, rows = answers.table.path, answers.rows[[*DIMS, "n_correct", "n_trials"]]
     subjects, morphs = rows["subject"].unique().tolist(), np.unique(rows["morph"])
     if len(subjects) > MAX_SUBJECTS:
         raise UserError(f"{path} has {len(subjects):,} subjects, and the limit is {MAX_SUBJECTS}.")
@@ -55,7 +85,7 @@ def read_responses(path: Path, columns: Columns | None = None) -> xr.Dataset:
         raise UserError(
             f"{path}: subject {informative.idxmin()} has no trials with a morph above 0."
         )
-    return responses.assign_attrs(reading="\n".join(notes))
+    return responses.assign_attrs(reading="\n".join(answers.notes))
 
 
 def response_counts(
@@ -69,6 +99,33 @@ def response_counts(
     counts = {"n_correct": n_correct, "n_trials": n_trials}
     shape = len(subjects), len(ORIENTATIONS), len(morphs)
     return xr.Dataset({name: (DIMS, n.reshape(shape)) for name, n in counts.items()}, coords)
+
+
+def _images(table: Table, roles: dict[str, str]) -> dict[str, pd.Series]:
+    """The path of each of the `IMAGES`, as the file spells it."""
+    cells = {role: table.frame[name] for role, name in roles.items() if role.endswith("_image")}
+    for role, paths in cells.items():
+        if (empty := ~filled(paths)).any():
+            _refuse(table, roles[role], empty, "names no image")
+    studied = cells["studied_image"]
+    if "distractor_image" in cells:
+        target, distractor = cells.get("target_image", studied), cells["distractor_image"]
+        return dict(zip(IMAGES, (studied, target, distractor), strict=True))
+    left, right = cells["left_image"], cells["right_image"]
+    if "correct_side" in roles:
+        side = key_names(table.frame[roles["correct_side"]])
+        if (unknown := ~side.isin(["left", "l", "right", "r"])).any():
+            _refuse(table, roles["correct_side"], unknown, "is neither left nor right")
+        on_left = side.str.startswith("l")
+    else:
+        on_left = left == studied
+        if (unknown := ~on_left & (right != studied)).any():
+            why = "is neither alternative. Say which is correct with columns.correct_side=NAME"
+            _refuse(table, roles["studied_image"], unknown, why)
+    target, distractor = left.where(on_left, right), right.where(on_left, left)
+    if (swapped := (distractor == studied) & (target != studied)).any():
+        _refuse(table, roles["correct_side"], swapped, "is not the side of the studied image")
+    return dict(zip(IMAGES, (studied, target, distractor), strict=True))
 
 
 def _outcomes(

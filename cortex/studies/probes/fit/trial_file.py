@@ -4,6 +4,7 @@ The programs also log instructions, fixation crosses and practice. Every row tha
 counted, and every column that is pooled over is named.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,18 +17,21 @@ from cortex.errors import UserError
 from cortex.studies.probes.fit.cells import filled, meant_answers, one_spelling
 from cortex.studies.probes.fit.columns import (
     BOOKKEEPING,
+    IMAGE_ROLES,
     ONE_SUBJECT,
+    PRACTICE,
     Columns,
     find_scores,
     find_subjects,
+    image_roles,
     require,
     score_columns,
 )
-from cortex.tables import Table, listing, read_whole_table
+from cortex.studies.probes.fit.keys import key_roles, key_scores
+from cortex.tables import Table, column_name, listing, read_whole_table
 
 CONDITIONS = ("orientation", "morph")
 COUNTS = ("n_correct", "n_trials")
-PRACTICE = re.compile(r"prac|warm_?up")
 # PsychoPy counts a loop's passes in `<loop>.thisN`, which is empty outside the loop.
 LOOP = ".thisn"
 
@@ -44,14 +48,25 @@ def read_trials(path: Path, columns: Columns) -> TrialFile:
     """A row for each answered trial, or for each count of them."""
     given = columns.given()
     table = read_whole_table(path, [given.get(role, role) for role in Columns.model_fields])
+    table = _with_timeline_variables(table)
     frame = table.frame.loc[:, ~table.frame.columns.duplicated() & (table.frame.columns != "")]
-    roles = {role: require(path, frame, role, given.get(role, role)) for role in CONDITIONS}
+    roles = image_roles(path, frame, given)
+    # Beside the images themselves, orientation and morph are only labels.
+    needed = [role for role in CONDITIONS if not roles or role in given or role in frame]
+    roles |= {role: require(path, frame, role, given.get(role, role)) for role in needed}
     conditions = frame[list(roles.values())].apply(filled)
 
     if _holds_counts(frame, given):
         roles |= {role: require(path, frame, role, given.get(role, role)) for role in COUNTS}
         skipped = {"not trials": ~frame[list(roles.values())].apply(filled).any(axis=1)}
     else:
+        if keys := key_roles(table, frame, given):
+            scores = {"correct": key_scores(table, frame, keys)}
+            frame, table = (
+                frame.assign(**scores),
+                replace(table, frame=table.frame.assign(**scores)),
+            )
+            roles, given = roles | keys, given | {"correct": "correct"}
         roles["correct"], skipped = _single_trials(path, frame, conditions, given.get("correct"))
     # A row counts under the first reason that applies to it.
     reasons = pd.DataFrame(skipped)
@@ -77,6 +92,21 @@ def read_trials(path: Path, columns: Columns) -> TrialFile:
             notes.append(f"Subjects with no trial left to fit: {listing(lost)}.")
     notes += _column_notes(trials, roles)
     return TrialFile(replace(table, frame=table.frame[~skip]).select(roles.values()), roles, notes)
+
+
+def _with_timeline_variables(table: Table) -> Table:
+    """jsPsych's `save_timeline_variables` puts them all in one cell, as JSON."""
+    if list(table.frame).count("timeline_variables") != 1:
+        return table
+    cells, rows = table.frame["timeline_variables"], {}
+    for line, cell in cells[filled(cells)].items():
+        try:
+            rows[line] = {column_name(name): str(value) for name, value in json.loads(cell).items()}
+        except (ValueError, AttributeError):
+            table.refuse(line, "timeline_variables is not the JSON that jsPsych writes")
+    variables = pd.DataFrame.from_dict(rows, "index", dtype=object).reindex(cells.index).fillna("")
+    variables = variables.drop(columns=table.frame.columns, errors="ignore")
+    return replace(table, frame=table.frame.drop(columns=cells.name).join(variables))
 
 
 def _holds_counts(frame: pd.DataFrame, given: dict[str, str]) -> bool:
@@ -155,7 +185,9 @@ def _timed_out(frame: pd.DataFrame, column: str, trials: pd.Series) -> pd.Series
 def _column_notes(trials: pd.DataFrame, roles: dict[str, str]) -> Iterator[str]:
     if renamed := [f"{name} as {role}" for role, name in roles.items() if name != role]:
         yield f"Read the columns {', '.join(renamed)}."
-    cells = [trials[roles[role]] for role in CONDITIONS]
+    if "key" in roles:
+        yield f"An answer is correct where {roles['key']} equals {roles['correct_key']}."
+    cells = [trials[roles[role]] for role in (*CONDITIONS, *IMAGE_ROLES) if role in roles]
     if "subject" in roles:
         labels = trials[roles["subject"]]
         cells.append(one_spelling(labels))
