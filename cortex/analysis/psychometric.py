@@ -101,7 +101,7 @@ class Surface(eqx.Module):
         curves = _curves(np.array(space.n_most_active, float), task.noise_on)
         judges = np.tile(np.array(space.n_most_active, float), (SIGMAS_AT_ONCE, 1))
 
-        def part(n_afferents: int, batch: Float[np.ndarray, " sigma"]) -> Array:
+        def part(n_afferents: int, batch: Float[Array, " sigma"]) -> Array:
             near, far = _squared_distances(task, np.int32(n_afferents), batch, judges)
             if near is None:
                 return _look_up(far, curves, noises)

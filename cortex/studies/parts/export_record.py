@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
+from pydantic import ValidationError
+
 import cortex.stimuli
-from cortex.config import build
 from cortex.errors import UserError
 from cortex.settings import TARGET
 from cortex.stimuli import ObjectClass, Stimulus
@@ -46,6 +47,8 @@ def read_record(folder: Path, chosen: Stimulus) -> ObjectClass:
             "stimulus, or give templates=FOLDER."
         )
     try:
-        return build({TARGET: cls, **settings})
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
+        return cls(**settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        why = ": ".join([*map(str, first["loc"]), first["msg"].rstrip(".")])
+        raise UserError(f"{path} cannot be used ({why}). Give templates=FOLDER.") from error

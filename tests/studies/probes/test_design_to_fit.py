@@ -19,7 +19,7 @@ from cortex.studies import Fit, Stimuli
 from cortex.studies.parts.widths import Widths
 from cortex.tasks import Trial, expected_accuracy, most_active, sample_trial
 
-FACES = Faces(size=48, gamma=1.2, spread=1.5)
+FACES = Faces(size=48, gamma=1.2, spread=1.5, mask="oval", match="luminance")
 TRUTH = {"sigma": 0.15, "noise": 0.06, "lapse": 0.04}
 N_TEMPLATES, AFFERENTS, ACTIVE = 24, 160, 8
 IMAGES = ["studied_image", "left_image", "right_image"]
@@ -96,6 +96,7 @@ def test_the_seed_decides_the_order(tmp_path):
     assert "ArrowLeft" in listed("a", 0)
 
 
+@pytest.mark.slow
 def test_a_simulated_subjects_parameters_come_back(lab, trials, fit, rng):
     people = Fit(stimulus=FACES).identities("templates", N_TEMPLATES)
     templates = np.round(255 * FACES.images(people)).reshape(N_TEMPLATES, -1) / 255
@@ -120,7 +121,6 @@ def test_a_simulated_subjects_parameters_come_back(lab, trials, fit, rng):
     welcome = pd.DataFrame({"start.keys": ["space"], "participant": "01"})
     result = fit(pd.concat([welcome, logged])).result()
     found = result.table.loc["01"]
-    print(found)
     for name, truth in TRUTH.items():
         assert found.loc[name, "ci_low"] < truth < found.loc[name, "ci_high"]
     assert (found["ci_high"] / found["ci_low"])[["sigma", "noise"]].max() < 1.5
@@ -211,3 +211,11 @@ def test_a_target_may_differ_from_the_studied_image(rng):
     space = SearchSpace((0.25, 1), (0.1, 0.4), (0, 0.1), (4,), (3,))
     tabled = Surface.tabulate(task, space).accuracy(0, jax.numpy.array([0.5, 0.5, 0]))
     np.testing.assert_allclose(tabled, exact, atol=1e-3)
+
+
+def test_templates_are_drawn_as_the_export_was_but_are_other_faces(lab, trials, fit):
+    fresh = fit(trials.assign(correct=1)).shown.templates
+    templates = np.array(list(fresh.images))
+    np.testing.assert_allclose(templates, FACES.images(fresh.templates.identities), atol=0.6 / 255)
+    tested = np.array([pixels(lab / path) for path in trials["studied_image"].unique()])
+    assert np.abs(templates.reshape(N_TEMPLATES, 1, -1) - tested).max(axis=-1).min() > 0.05

@@ -38,7 +38,7 @@ from cortex.studies.probes.fit.responses import (
     read_answers,
     response_counts,
 )
-from cortex.studies.probes.fit.shown import Shown
+from cortex.studies.probes.fit.shown import ShownTrials
 from cortex.studies.study import Plates
 from cortex.tasks.recognition import NoiseOn
 
@@ -140,10 +140,10 @@ class Fit(ObjectStudy):
         return read_answers(self.data, self.columns) if self.data else None
 
     @cached_property
-    def shown(self) -> Shown | None:
+    def shown(self) -> ShownTrials | None:
         """The subjects' own images, if the file names them."""
         if self.answers and "studied" in self.answers.rows:
-            return Shown(self, self.answers)
+            return ShownTrials(self, self.answers)
         if (
             self.templates
             or self.turn_inverted is not None

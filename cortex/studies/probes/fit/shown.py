@@ -26,7 +26,7 @@ MAX_DISTINCT_TRIALS = 2000  # each adds 0.4 MB to the table of the default searc
 TRIALS_SHOWN = 8
 
 
-class Shown:
+class ShownTrials:
     """A file's trials. Those with the same three images are one, whichever side the target took."""
 
     def __init__(self, study: "Fit", answers: Answers) -> None:
