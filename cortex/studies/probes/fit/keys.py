@@ -34,8 +34,8 @@ def key_roles(table: Table, frame: pd.DataFrame, given: dict[str, str]) -> dict[
     names = [name for name in names if not PRACTICE.search(name)] or names
     if not names:
         raise UserError(
-            f"{table.path} has no scores, and no column of pressed keys that match {correct}. Name "
-            "one with columns.correct=NAME or columns.key=NAME."
+            f"{table.path} has no column called correct, and no pressed keys that match {correct}. "
+            "Name one with columns.correct=NAME or columns.key=NAME."
         )
     # PsychoPy may log a component's keys twice, once under its loop's name.
     if (trials[names].nunique(axis=1) > 1).any():

@@ -88,10 +88,10 @@ def _findings(results: xr.Dataset) -> Iterator[str]:
     source = f"Fits to {results.attrs['data']}"
     if not results.attrs["data"]:
         source = "No data=FILE.csv was given, so these subjects are SIMULATED"
-    morphs = results["morph"].values
+    ends = dict.fromkeys(f"{100 * share:g}%" for share in results["morph"].values[[0, -1]])
     yield (
-        f"{source}: {int(results['n_trials'].sum()):,} trials at morphs of {100 * morphs[0]:g}% to "
-        f"{100 * morphs[-1]:g}%. Intervals are 95% profile-likelihood intervals."
+        f"{source}: {int(results['n_trials'].sum()):,} trials at morphs of {' to '.join(ends)}. "
+        "Intervals are 95% profile-likelihood intervals."
     )
     yield from results.attrs.get("reading", "").splitlines()
     if "contrast" in results:
