@@ -1,6 +1,6 @@
 """Tables that must not change unless the science does.
 
-`test_pins.py` checks the small ones in every test run, and the full-size ones under `-m slow`.
+`test_pins.py` checks them: the full-size ones and those in `SLOW` only under `-m slow`.
 `PYTHONPATH=. python tests/pins.py NAME ...` records those anew, or without a name all of them.
 """
 
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 from sizes import LEARNED, SIZES
 from skimage import data
@@ -58,6 +59,21 @@ FULL_SIZE = {
     "full_rotation": "+experiment=rotation",
     "full_class_specificity": "+experiment=class_specificity",
 }
+# These take long, and their own tests already hold them to slow calculations.
+SLOW = (
+    "attribution",
+    "controversial",
+    "expertise_grid",
+    "face_patches",
+    "fisher",
+    "fit",
+    "metamers",
+    "preferred",
+)
+
+
+def small_cases(names):
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in names]
 
 
 def write_people(folder):

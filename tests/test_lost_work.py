@@ -137,6 +137,7 @@ def test_a_seed_of_128_bits_alone_and_swept(toy):
     assert (swept["draw"].sel(seed=str(SEED + 1)) != alone["draw"]).all()
 
 
+@pytest.mark.slow
 def test_a_swept_key_with_a_slash(toy):
     swept = toy("-m", "+kind/of=a,b")
     assert (swept["draw"].sel(kind_of="b") == toy("seed=2", folder="alone")["draw"]).all()
@@ -165,6 +166,7 @@ def test_a_tilde_is_the_home_folder(words, toy, tmp_path, monkeypatch):
     assert (tmp_path / "home/x,y/results.csv").exists() and not Path("~").exists()
 
 
+@pytest.mark.slow
 def test_swept_paths_of_any_spelling_and_the_command_that_repeats_them(toy):
     names = ["2024_01", "1.10", "1.1", "été", "Zoë's (new), Ж", "~old", "x" * 250]
     Path(names[4]).mkdir()

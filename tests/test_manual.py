@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import write_photographs
-from pins import SMALL
+from pins import SMALL, small_cases
 from sizes import LEARNED, SIZES
 
 import cortex.run
@@ -102,7 +102,7 @@ def test_a_table_with_one_bad_cell_or_a_missing_column_is_unsound(fault):
         assert_sound("inversion", table)
 
 
-@pytest.mark.parametrize("name", [PINNED[words] for words in COMMANDS if words in PINNED])
+@pytest.mark.parametrize("name", small_cases(PINNED[w] for w in COMMANDS if w in PINNED))
 def test_a_plain_command_runs(name, small_run):
     assert_sound(name, pd.read_csv(small_run(name) / "results.csv"))
 

@@ -2,14 +2,14 @@
 
 import pandas as pd
 import pytest
-from pins import FIGURES, FULL_SIZE, SMALL, assert_pinned
+from pins import FIGURES, FULL_SIZE, SMALL, assert_pinned, small_cases
 
 from cortex.store import read_dataset
 
 WITHOUT_CLAIMS = ("holistic", "training", "inversion_learned")
 
 
-@pytest.mark.parametrize("name", [name for name in SMALL if name != "replicate"])
+@pytest.mark.parametrize("name", small_cases(name for name in SMALL if name != "replicate"))
 def test_a_run_writes_its_folder_and_its_pinned_table(name, small_run):
     folder, n_figures = small_run(name), FIGURES.get(name, 0)
     assert_pinned(name, pd.read_csv(folder / "results.csv"))

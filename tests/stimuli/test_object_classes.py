@@ -110,6 +110,7 @@ def test_asking_for_more_objects_leaves_the_first_ones_alone(kind):
     assert len(np.unique(many, axis=0)) == 150
 
 
+@pytest.mark.slow
 def test_rendering_works_in_double_precision(rng):
     faces = Faces(size=48)
     face = faces.sample(rng, 1)

@@ -26,6 +26,7 @@ def test_cached_features_follow_the_model_and_the_stimulus(study):
         "angles=[0,-20] stimulus=spikes pooling=none noise_on=target",
     ],
 )
+@pytest.mark.slow
 def test_stimuli_features_and_poolings_combine(words, study):
     one = study(words)
     measure = one.table(one.run()).iloc[:, 0]
