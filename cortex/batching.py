@@ -15,7 +15,6 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array, PyTree
-from joblib import cpu_count
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -28,6 +27,13 @@ ACCELERATOR_BATCH_PIXELS = 128 * 128 * 128
 ACCELERATOR_QUEUE = 4  # batches in flight, so that copying overlaps computing
 
 Function = Callable[[PyTree, PyTree], PyTree[Array]]
+
+
+def cpu_count() -> int:
+    """The cores that this process may use, within any limit of its container or cluster job."""
+    import joblib  # importing it sets an environment variable
+
+    return joblib.cpu_count()
 
 
 def on_cpu() -> bool:

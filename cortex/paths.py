@@ -1,7 +1,15 @@
-"""Paths as users type them. It imports little, so the command line can start quickly."""
+"""Paths that users type. It imports little, so the command line can start quickly."""
 
 import os
 import re
+from pathlib import Path
+
+RUN_FILES = ("results.nc", "results.csv", "dictionary.nc", "report.html", "figures")
+
+
+def holds_results(folder: Path) -> bool:
+    """Whether a run, or a job of a sweep, has written there."""
+    return any((folder / name).exists() for name in (*RUN_FILES, "job.json"))
 
 
 def with_home(path: str) -> str:

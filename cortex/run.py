@@ -24,7 +24,7 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override
 from hydra.core.singleton import Singleton
 from hydra.errors import HydraException, MissingConfigException
 from hydra.experimental.callback import Callback
@@ -33,7 +33,8 @@ from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cortex.errors import UserError, unknown_setting
-from cortex.paths import split_paths, with_home
+from cortex.overrides import NOT_AN_OPTION, PATH_KEY, for_composing, for_hydra, quoted
+from cortex.paths import holds_results, with_home
 
 if TYPE_CHECKING:
     from cortex.store.sweeps import JobSettings
@@ -43,17 +44,8 @@ if TYPE_CHECKING:
 NO_EXPERIMENT = (
     "Choose one experiment, with a plus, as in +experiment=inversion. --help lists them."
 )
-NOT_AN_OPTION = (
-    "A group such as stimulus or features needs the name of an option, as in features=hardwired. "
-    "It cannot be null, a number or left out. --help lists the options."
-)
 RESUME = "Run the sweep again, into a new folder, and it resumes from the cache."
 JOB_DIED = "A job was killed, or ran out of time or memory."
-OUTPUTS = ("results.nc", "results.csv", "report.html", "figures", "dictionary.nc", "job.json")
-PATH_KEY = re.compile(
-    r"(^|[+.])(path|manifest|data|images|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
-)
-GROUPS = ("experiment", "stimulus", "features", "pooling", "hydra")
 MISTAKES = (UserError, HydraException, OmegaConfBaseException, OSError)
 
 
@@ -69,48 +61,9 @@ def load_study(overrides: Sequence[str]) -> "Study":
     Singleton._instances.pop(GlobalHydra, None)
     try:
         with hydra.initialize_config_module("cortex.conf", version_base="1.3"):
-            return _study(hydra.compose("config", _for_composing(overrides)))
+            return _study(hydra.compose("config", for_composing(overrides)))
     finally:
         Singleton._instances = callers
-
-
-def _for_composing(words: Sequence[str], config_dir: str | None = None) -> list[str]:
-    """The words as Hydra must get them, since most settings are in Python and in no YAML file."""
-
-    def forced(word: str) -> str:
-        key = word.partition("=")[0].removeprefix("~")
-        own_group = config_dir and Path(with_home(config_dir), key).is_dir()
-        if key in GROUPS or own_group or not re.fullmatch(r"(?!hydra\.)\w[\w.$-]*", key):
-            return word
-        if word.startswith("~"):
-            return f"++{key}=null" if "." in key else word
-        return f"++{word}" if "=" in word else word
-
-    return [forced(_for_hydra(word)) for word in words]
-
-
-def _for_hydra(word: str) -> str:
-    """A word of the command line, as Hydra must get it to take its plain meaning."""
-    key, equals, value = word.partition("=")
-    if key == "~pooling":
-        return "pooling=none"
-    if key == "pooling":
-        return re.sub(r"(?i)\b(null|none|false)\b", "none", word)
-    if key in ("~features", "~stimulus"):
-        raise UserError(NOT_AN_OPTION)
-    if not (equals and PATH_KEY.search(key)):
-        return word
-    if re.match(r"""['"]|(choice|sort|shuffle)\(""", value) and not os.path.lexists(value):
-        return word  # already in Hydra's own syntax
-    paths = [value] if key.startswith("hydra.") else split_paths(value)
-    return f"{key}={','.join(path if path == 'null' else _quoted(path) for path in paths)}"
-
-
-def _quoted(path: str) -> str:
-    """A path as Hydra's quoted text. Bare, 2024_01 is a number and é or ( is a syntax error."""
-    if os.path.lexists(with_home(path)):
-        path = path.replace("${", r"\${")  # part of its name, and no interpolation
-    return QuotedString(path, Quote.single).with_quotes()
 
 
 def _parse(words: Sequence[str]) -> list[Override]:
@@ -119,13 +72,13 @@ def _parse(words: Sequence[str]) -> list[Override]:
 
 
 def _as_typed(word: str) -> str:
-    """The word without the quotes that `_for_hydra` would put back."""
+    """The word without the quotes that `for_hydra` would put back."""
     key = word.partition("=")[0]
     if not PATH_KEY.search(key):
         return word
     paths = (str(_settings([choice]).popitem()[1]) for choice in _choices(word))
     plain = f"{key}={','.join(paths)}"
-    return plain if _for_hydra(plain) == word else word
+    return plain if for_hydra(plain) == word else word
 
 
 def _choices(word: str) -> list[str]:
@@ -238,7 +191,7 @@ def _launch(config: DictConfig) -> None:
     if job.mode == RunMode.RUN:
         try:
             study = _study(config)
-            if _holds_results(folder):
+            if holds_results(folder):
                 raise UserError(f"{folder} already holds results. Choose another hydra.run.dir.")
             from cortex.runner import run_study
 
@@ -293,9 +246,9 @@ def _plan_sweep(config: DictConfig) -> "Plan":
         with read_write(job):
             job.sweep.dir = with_home(given)
             # Each job composes its config afresh, from the overrides.
-            job.overrides.hydra.append(f"hydra.sweep.dir={_quoted(with_home(given))}")
+            job.overrides.hydra.append(f"hydra.sweep.dir={quoted(with_home(given))}")
     folder = Path(job.sweep.dir)
-    if any(map(_holds_results, [folder, *folder.glob("*/")])) or any(folder.glob("**/job.json")):
+    if any(map(holds_results, [folder, *folder.glob("*/")])) or any(folder.glob("**/job.json")):
         raise UserError(f"{folder} already holds results. Choose another hydra.sweep.dir.")
     sweeper = _unresolved(job.sweeper)
     words = [f"{key}={value}" for key, value in (sweeper.get("params") or {}).items()]
@@ -354,10 +307,6 @@ def _after_broken_sweep(error: Exception, folder: Path) -> str:
     return f"Error: {_describe(error)}"
 
 
-def _holds_results(folder: Path) -> bool:
-    return any((folder / name).exists() for name in OUTPUTS)
-
-
 def _disk_is_full(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -412,7 +361,7 @@ def main() -> None:
             options.add_argument(*flags)
         given, words = options.parse_known_args()
         first = ["--config-dir", with_home(given.config_dir)] if given.config_dir else []
-        words = [*first, *_for_composing(words, given.config_dir)]
+        words = [*first, *for_composing(words, given.config_dir)]
         if given.cfg == "job":
             return _show_settings(words, given.package)
         shown = (("--cfg", given.cfg), ("--package", given.package))

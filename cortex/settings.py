@@ -6,6 +6,7 @@ from collections.abc import Mapping, MutableSequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -58,7 +59,7 @@ Levels = Annotated[
 
 
 class Settings(BaseModel):
-    """Immutable, hashable and checked on creation: unknown names and bad values are refused.
+    """Immutable, and checked on creation: unknown names and bad values are refused.
 
     A setting that has settings of its own may be given as a mapping of those to change.
     """
@@ -85,7 +86,8 @@ class Settings(BaseModel):
             if not issubclass(chosen := _class_of(given), cls):
                 raise ValueError(f"{chosen.__name__} is no kind of {cls.__name__}")
             del given[TARGET]
-            return chosen.model_validate(given)
+            if chosen is not cls:
+                return chosen.model_validate(given)
         for name in (name for name in given if name not in cls.model_fields):
             close = difflib.get_close_matches(str(name), cls.model_fields, n=1)
             context = {"name": name, "hint": f" Did you mean {close[0]}?" if close else ""}
@@ -118,8 +120,15 @@ class Settings(BaseModel):
         return self.__dict__["_given"]
 
     def replace(self, **changes: Any) -> Self:
-        """A checked copy with some settings changed. Defaults that depend on those follow them."""
-        return type(self)(**self.given() | changes)
+        """A checked copy with some settings changed. Defaults that depend on those follow them.
+
+        A mapping that names no class changes only the entries that it has.
+        """
+        given = self.given()
+        for name, change in changes.items():
+            if isinstance(change, Mapping) and TARGET not in change:
+                changes[name] = overlay(given.get(name), change)
+        return type(self)(**given | changes)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """As `replace`. Pydantic's own copy would keep what was computed from the old settings."""
@@ -182,7 +191,9 @@ def _class_of(node: Mapping[str, Any]) -> type[Settings]:
 
 
 def _built_in(value: Any) -> Any:
-    """A copy with dictionaries and lists in the place of any library's own, such as Hydra's."""
+    """A copy with Python's dictionaries, lists and numbers in the place of Hydra's or NumPy's."""
+    if isinstance(value, np.generic):
+        return value.item()
     if isinstance(value, Mapping):
         return {name: _built_in(item) for name, item in value.items()}
     return list(map(_built_in, value)) if isinstance(value, MutableSequence) else value

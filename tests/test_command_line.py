@@ -63,7 +63,7 @@ INVERSION = f"+experiment=inversion {SIZES['inversion']}"
             "stimulus.path: there is no folder at .*nowhere",
         ),
         ("+experiment=extract stimulus.path=.", "No images"),
-        ("+experiment=extract stimulus.path=. pooling=viewpoint", "pooling: extract stops at C2"),
+        ("+experiment=extract stimulus.path=. pooling=viewpoint", "pooling: extract stops at"),
     ],
 )
 def test_a_mistake_is_named_in_one_line(words, message, command, tmp_path):

@@ -69,9 +69,11 @@ class Function(Encoder):
         name = f"The function {getattr(self.target, '__name__', type(self.target).__name__)}"
         result = _call(self.target, batch)
         try:
+            if np.iscomplexobj(result):
+                raise TypeError("take the absolute value of complex ones")
             features = np.array(result, np.float32)
-        except (TypeError, ValueError) as error:
-            raise UserError(f"{name} must return one array of numbers ({error}).") from error
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise UserError(f"{name} must return one array of real numbers ({error}).") from error
         if len(batch) == 1 and features.ndim == 1 and len(features) > 1:
             features = features[None]
         if features.ndim < 2 or len(features) != len(batch) or not features.size:
@@ -87,7 +89,7 @@ class Function(Encoder):
         if (usual := self.__dict__.setdefault("_width", features.shape[1])) != features.shape[1]:
             raise UserError(
                 f"{name} returned {usual} features for some images and {features.shape[1]} for "
-                "others. Its width must not change; stimulus.fit=crop gives photographs one shape."
+                "others. Its width must not change; stimulus.fit=crop gives a folder one shape."
             )
         return features
 
@@ -106,4 +108,7 @@ def _call(function: Callable[..., Any], batch: Float[np.ndarray, "n row col ..."
         finally:
             for module, training in modes.items():
                 module.training = training
-    return result.detach().float().cpu().numpy() if hasattr(result, "detach") else result
+    if not hasattr(result, "detach"):
+        return result
+    # NumPy has no type for some of PyTorch's short floats.
+    return (result.float() if result.is_floating_point() else result).detach().cpu().numpy()

@@ -17,9 +17,10 @@ from cortex.errors import UserError
 from cortex.model import HMAX, hmax1999
 from cortex.model.encoding import padded_side
 from cortex.progress import progress_bar
-from cortex.settings import expanded, listed
+from cortex.settings import expanded
 from cortex.stimuli import StimulusSet
 from cortex.stimuli.files.image_files import BadImage, Picture
+from cortex.stimuli.stimulus import Photographs
 from cortex.store import Cache
 from cortex.store.features import Block, Layout, layer_columns
 
@@ -36,15 +37,16 @@ def as_features(features: Any) -> Any:
 
 def represent(
     encoder: Encoder | HMAX | Any,
-    stimuli: StimulusSet,
+    stimuli: StimulusSet | Photographs | Any,
     layers: str | Sequence[str] | None = None,
     cache: Cache | Path | str | None = None,
     description: str | None = "encoding",
 ) -> xr.Dataset:
     """Each of the `layers` over (`image`, `<layer>_unit`), with the set's labels as coordinates.
 
-    `encoder` may be an HMAX model or a function too, and by default only its output is given. With
-    a `cache` folder, finished blocks are kept, so that an interrupted call resumes.
+    `encoder` may be an HMAX model or a function too, and by default only its output is given.
+    `stimuli` may be a `Folder` or plain arrays too. With a `cache` folder, finished blocks are
+    kept, so that an interrupted call resumes.
 
     Examples:
         >>> images = StimulusSet.from_arrays(np.ones((3, 40, 50)), identity=["a", "a", "b"])
@@ -53,10 +55,13 @@ def represent(
     """
     encoder = HMAXEncoder(model=encoder) if isinstance(encoder, HMAX) else as_features(encoder)
     if not isinstance(encoder, Encoder):
-        raise UserError(f"{encoder!r} is no encoder. Give a model, a function or an Encoder.")
+        raise UserError(f"{encoder!r} is no encoder. Give hmax1999(), Pixels() or a function.")
+    if not isinstance(stimuli, StimulusSet):
+        files = isinstance(stimuli, Photographs)
+        stimuli = stimuli.as_set() if files else StimulusSet.from_arrays(stimuli)
     if isinstance(cache, Path | str):
         cache = Cache(expanded(cache) / "arrays")
-    alone = listed(layers) == [encoder.retinotopic] or layers == (encoder.retinotopic,)
+    alone = layers in (encoder.retinotopic, [encoder.retinotopic], (encoder.retinotopic,))
     names = (encoder.retinotopic,) if alone else in_order(encoder, layers)
     blocks = [block for _, block in stream_features(encoder, stimuli, names, cache, description)]
     if not blocks:
@@ -141,10 +146,15 @@ def require_one_shape(encoder: Encoder, stimuli: StimulusSet, layers: Sequence[s
     if retinotopic and stimuli.mixed_shapes:
         examples = dict(zip(stimuli.shapes[::-1], stimuli.labels.index[::-1], strict=True))
         found = [f"{name} is {shape[0]} x {shape[1]}" for shape, name in examples.items()]
-        raise UserError(
-            f"Layer {retinotopic[-1]} needs images of one shape, but {' and '.join(found[:2])}. "
+        advice = (
             "Add stimulus.fit=crop, or stimulus.fit=pad to keep whole images, though the "
             "padding's edge changes the features."
+            if stimuli.source.has_lasting_names
+            else "Crop or resize them first."
+        )
+        raise UserError(
+            f"Layer {retinotopic[-1]} needs images of one shape, but {' and '.join(found[:2])}. "
+            + advice
         )
 
 

@@ -95,7 +95,8 @@ class StimulusSet:
 
     def select(self, which: Any) -> Self:
         """Some of the images, by their positions, a slice or a mask."""
-        which = which if isinstance(which, slice) else np.asarray(which)
+        if not isinstance(which, slice):
+            which = np.ravel(which) if np.size(which) else []
         return replace(self, rows=self.rows[which], chain=self.chain[which])
 
     def map(self, *transforms: Transform) -> Self:

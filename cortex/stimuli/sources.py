@@ -42,8 +42,8 @@ class Arrays(Source):
 
     def __init__(self, images: Sequence[Shaped[ArrayLike, "..."]], labels: pd.DataFrame) -> None:
         self.images = [np.asarray(without_palette(image)) for image in images]
-        if not self.images or len(labels) != len(self.images):
-            raise UserError(f"There are {len(self.images)} images and {len(labels)} labels.")
+        if not self.images:
+            raise UserError("There are no images.")
         for name, image in zip(labels.index, self.images, strict=True):
             if image.ndim < 2 or image.shape[2:] not in ((), (3,)):
                 raise UserError(

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 from jaxtyping import ArrayLike, Float
-from scipy.io import matlab
 
 from cortex.errors import UserError
 from cortex.settings import expanded
@@ -115,6 +114,8 @@ def _patch_shapes(path: Path) -> list[list[int]]:
 
 
 def _variable(path: Path, name: str) -> np.ndarray:
+    from scipy.io import matlab  # importing it can set environment variables
+
     try:
         names = [found for found, *_ in matlab.whosmat(path)]
         variables = matlab.loadmat(path, variable_names=[name])

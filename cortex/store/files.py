@@ -122,9 +122,7 @@ def read_results_table(path: Path, results: xr.Dataset) -> pd.DataFrame:
     """A run's `results.csv`, indexed by its conditions. Its dataset says which columns are text."""
     text = {name: str for name, values in results.variables.items() if values.dtype.kind in "OUS"}
     try:
-        table = pd.read_csv(
-            path, dtype=text, keep_default_na=False, na_values="", float_precision="round_trip"
-        )
+        table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="")
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot read {path}: it is missing or damaged.") from error
     table = table.fillna(dict.fromkeys(text, "")).replace(r"^'(?=[=+\-@\t\r])", "", regex=True)

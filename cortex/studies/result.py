@@ -15,6 +15,7 @@ import xarray as xr
 import yaml
 
 from cortex.errors import UserError
+from cortex.paths import RUN_FILES, holds_results
 from cortex.settings import expanded
 from cortex.store.files import read_dataset, read_results_table, write_dataset, write_table
 from cortex.store.run_folder import staged
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from cortex.studies.study import Study
 
 PACKAGES = ("cortex-hmax", "jax", "jaxlib", "equinox", "numpy", "scipy", "xarray", "pillow")
-STANDARD_FILES = ("results.nc", "results.csv", "dictionary.nc", "report.html", "figures")
 TERMINAL_ROWS = 40
 # Classes that stored results name, and the experiments that they are.
 STORED_NAMES = {
@@ -100,7 +100,7 @@ class Result:
     def save(self, folder: str | Path) -> Path:
         """Write the run folder, with figures and report. Earlier results are never replaced."""
         folder = expanded(folder)
-        if any((folder / name).exists() for name in STANDARD_FILES):
+        if holds_results(folder):
             raise UserError(f"{folder} already holds results. Choose another folder.")
         with staged(folder) as draft:
             self.write_data(draft)
@@ -207,7 +207,7 @@ def _draw_again(saved: Mapping[str, bytes], data: xr.Dataset) -> Iterator["Plate
 
 def _further_files(folder: Path) -> dict[str, Path]:
     names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {name.as_posix(): folder / name for name in names if name.parts[0] not in STANDARD_FILES}
+    return {name.as_posix(): folder / name for name in names if name.parts[0] not in RUN_FILES}
 
 
 def _versions() -> dict[str, str]:

@@ -3,6 +3,7 @@
 import abc
 import io
 import tempfile
+import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -94,8 +95,12 @@ class Study(Settings):
             default = {TARGET: chosen} | cls.groups(given).get(name, {})
             given[name] = overlay(default, given.get(name, {}))
         stimulus, features = unchecked(given["stimulus"]), unchecked(given["features"])
-        if not (isinstance(stimulus, Stimulus) and isinstance(features, Features)):
-            return given  # which the checks will refuse
+        if not isinstance(stimulus, Stimulus):
+            raise ValueError(
+                "stimulus must be an option, such as Cars() or StimulusSet.from_arrays(images)"
+            )
+        if not isinstance(features, Features):
+            raise ValueError("features must be an option such as Pixels(), a model or a function")
         if wrong := [name for name in cls._unused(stimulus) if given.pop(name, None) is not None]:
             raise ValueError(
                 f"photographs cannot be morphed, moved or relit, so drop {wrong[0]}"
@@ -170,9 +175,10 @@ class Study(Settings):
 
     def result(self) -> Result:
         """Do the experiment, and give all that the command line would write."""
+        command = f"{textwrap.shorten(repr(self), 1000)}.result()"  # a network lists every layer
         with tempfile.TemporaryDirectory() as folder:
             # On a copy, so that files are read afresh and the features do not stay in memory.
-            return record(self.replace(), Path(folder), f"{self!r}.result()").detached(Path(folder))
+            return record(self.replace(), Path(folder), command).detached(Path(folder))
 
     def cached_results(self) -> xr.Dataset:
         """`run`, through the cache."""

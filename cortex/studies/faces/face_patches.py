@@ -39,7 +39,7 @@ MAX_TEST_IMAGES, MAX_TEMPLATE_IMAGES = 1000, 10_000
 PREDICTION = (
     "Prediction: S3 is view-specific, like ML/MF; its squared projections (al) are "
     "mirror-symmetric, most of all with a mirror-closed dictionary; and their sum (am) codes "
-    "identity across views. Skin and hair reveal identity as early as C2."
+    "identity across views. Skin and hair reveal identity as early as the features below S3."
 )
 
 Responses = Float[np.ndarray, "object angle unit"]

@@ -34,7 +34,7 @@ class NonshapeCues(PosterStudy):
     `n_patches` is the default size of the features' dictionary.
     """
 
-    no_pooling = "this experiment reads C2, below the pooled units"
+    no_pooling = "this experiment reads the features, below the pooled units"
 
     n_patches: Count = 25
     views: Angles = tuple(range(-90, 95, 5))
@@ -74,8 +74,8 @@ class NonshapeCues(PosterStudy):
             .assign_attrs(
                 summary=f"AUC of {series['shape'].studied.shape[-1]:,} features within each "
                 "radius, in degrees. "
-                f"The background is grey level {self.stimulus.background:g}: HMAX ignores a "
-                "gain, so on black it could see skin tone only against the eyes and hair."
+                f"The background is grey level {self.stimulus.background:g}: on black, features "
+                "that ignore a gain could see skin tone only against the eyes and hair."
             )
         )
 

@@ -104,10 +104,10 @@ class People:
     def described(self, results: xr.Dataset, summary: str) -> xr.Dataset:
         """The results with some of the photographs, the first split and what was left out."""
         split, identity = self.split(), self.photographs.labels["identity"].to_numpy(object)
+        total = len(self.photographs.source.labels) * len(self.photographs.chains)
         summary += (
             f" Units come from {len(split.templates):,} people, and {len(split.tests):,} others "
-            f"are tested; {len(self.photographs):,} of {len(self.photographs.source.labels):,} "
-            "photographs take part."
+            f"are tested; {len(self.photographs):,} of {total:,} photographs take part."
         )
         results = results.assign(
             template_people=("template_person", identity[[own[0] for own in split.templates]]),
@@ -131,7 +131,7 @@ def _by_person(images: StimulusSet, rng: np.random.Generator, most: int) -> list
     if "identity" not in images.labels:
         raise UserError(
             "Nothing says who is in the images. Give each person a sub-folder, or a manifest with "
-            "the columns path and identity."
+            "the columns path and identity, or give from_arrays the label identity."
         )
     known = images.labels.assign(row=range(len(images))).query("identity != ''")
     if "orientation" in known:  # the experiments invert the photographs themselves

@@ -45,7 +45,7 @@ class Extract(Study):
     Every image's `layers`, labelled by its path. A job with a `shard` does that part alone.
     """
 
-    no_pooling = "extract stops at C2, below the pooled units"
+    no_pooling = "extract stops at the features, below the pooled units"
 
     stimulus: Photographs
     layers: Layers

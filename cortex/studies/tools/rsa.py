@@ -32,7 +32,7 @@ class Rsa(Study):
     A folder's images, or `n_objects` of a 3-D class at each of the `views`.
     """
 
-    no_pooling = "rsa stops at C2, below the pooled units"
+    no_pooling = "rsa stops at the features, below the pooled units"
 
     layers: Layers
     metric: Metric = "correlation"  # euclidean is the squared distance over the number of units
