@@ -43,6 +43,10 @@ nav:
       - preferred.md
       - attribution.md
       - controversial.md
+  - Your own code:
+      - python.md
+      - encoders.md
+      - extending.md
   - Your own data:
       - extract.md
       - photographs.md
@@ -52,7 +56,6 @@ nav:
   - Reference:
       - running.md
       - clusters.md
-      - extending.md
       - model.md
       - stimuli.md
       - performance.md

@@ -14,6 +14,8 @@ from sizes import LEARNED, SIZES
 
 import cortex.run
 from cortex.model import hmax1999
+from cortex.stimuli import ObjectClass
+from cortex.studies import Study
 
 ROOT = Path(__file__).parent.parent
 MANUAL = "".join(page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
@@ -149,7 +151,16 @@ def test_the_slurm_example_is_a_valid_launcher(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("code", SNIPPETS, ids=lambda code: code.strip().splitlines()[-1][:30])
-def test_a_snippet_runs(code, rng, monkeypatch, cache_dir):
+def test_a_snippet_runs(code, rng, monkeypatch, cache_dir, tmp_path):
+    def small_result(study, result=Study.result):
+        if isinstance(study.stimulus, ObjectClass):
+            study = study.replace(stimulus={"size": 48}, n_targets=3, n_partners=2)
+            study = study.replace(n_templates=32, morphs=[0.2, 0.5])
+        return result(study.replace(cache_dir=cache_dir))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Study, "result", small_result)
+
     def load_small(words, load=cortex.run.load_study):
         return load([*words, *shlex.split(SIZES["fmri"]), f"cache_dir={cache_dir}"])
 
