@@ -3,14 +3,16 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, get_args
 
 import numpy as np
 from jaxtyping import Float
 from PIL import Image, ImageDraw
 
 from cortex.stimuli import Cars, Faces, Paperclips, Pyramids, Spikes
+from cortex.stimuli.presentation import FACE_DISPLAYS, GeneralDisplay
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 WIDTH = 1100
@@ -78,6 +80,39 @@ def expression_sheet() -> Image.Image:
     return labelled(np.array(images), Faces.expressions)
 
 
+def mask_sheet() -> Image.Image:
+    """Four people: matched, masked, both, and masked at their most unlike the standard picture."""
+    masked = {"mask": "oval", "match": "contrast"}
+    kinds: dict[str, dict[str, Any]] = {
+        "contrast": {"match": "contrast", "background": 0.5},
+        "oval": {"mask": "oval"},
+        "oval, luminance": {"mask": "oval", "match": "luminance"},
+        "oval, contrast": masked,
+        "spread 2": masked | {"spread": 2},
+        "surprised": masked | {"expression": "surprised"},
+        "yaw 20": masked | {"yaw": 20},
+        "yaw 60": masked | {"yaw": 60},
+    }
+    classes = [Faces(**settings) for settings in kinds.values()]
+    columns = [faces.images(faces.sample(np.random.default_rng(0), 4)) for faces in classes]
+    return labelled(np.stack(columns, axis=1), list(kinds))
+
+
+def display_sheet(displays: Sequence[str]) -> Image.Image:
+    """Displays of a neutral and a happy head, and of the same two under the oval."""
+    people = Faces().sample(np.random.default_rng(0), 2)
+
+    def column(display: str) -> Iterator[Float[np.ndarray, "y x"]]:
+        for mask in ("none", "oval"):
+            if (display, mask) == ("outline", "oval"):
+                yield from np.zeros((len(people), 128, 128))  # it is refused
+            else:
+                faces = Faces.model_validate({"display": display, "mask": mask})
+                yield from faces.images(people, faces.scene(expression=["neutral", "happy"]))
+
+    return labelled(np.stack([list(column(display)) for display in displays], axis=1), displays)
+
+
 def labelled(images: Float[np.ndarray, "row column y x"], names: Sequence[str]) -> Image.Image:
     """A grid of images with a name above each column."""
     grid = np.vstack([np.hstack(row) for row in images])
@@ -100,6 +135,9 @@ def main() -> None:
     stimulus_sheet().save(IMAGES / "stimuli.png", optimize=True)
     spread_sheet().save(IMAGES / "spread.png", optimize=True)
     expression_sheet().save(IMAGES / "expressions.png", optimize=True)
+    mask_sheet().save(IMAGES / "masks.png", optimize=True)
+    display_sheet(("none", *FACE_DISPLAYS)).save(IMAGES / "face_displays.png", optimize=True)
+    display_sheet(get_args(GeneralDisplay)).save(IMAGES / "displays.png", optimize=True)
     for name, (experiment, figure) in MAIN_FIGURES.items():
         with tempfile.TemporaryDirectory() as folder:
             words = [*f"+experiment={experiment}".split(), f"hydra.run.dir={folder}", *sys.argv[1:]]

@@ -16,7 +16,7 @@ from pydantic import Field, field_validator
 from cortex.batching import stream
 from cortex.errors import UserError
 from cortex.stimuli.masks import oval
-from cortex.stimuli.presentation import Presented, Shown
+from cortex.stimuli.presentation import Presented, Shown, framing_of
 from cortex.stimuli.rendering.mesh import Mesh
 from cortex.stimuli.rendering.renderer import ANTIALIAS, Samples, render, render_samples
 from cortex.stimuli.rendering.scene import NEUTRAL, Scene
@@ -81,8 +81,8 @@ class ObjectClass(Presented):
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
-        masked = cls.setting("mask", given) == "oval"
-        return ({"scale": cls.scale_in_oval} if masked else {}) | super().completed(given)
+        scale = {"scale": cls.scale_in_oval} if "scale" in framing_of(given) else {}
+        return scale | super().completed(given)
 
     @field_validator("expression")
     @classmethod
@@ -192,8 +192,8 @@ class ObjectClass(Presented):
     def _presented(self, shots: Iterable[Shot]) -> Iterator[Shown]:
         return map(self._finish, self._layers(shots))
 
-    def _finish(self, layers: Layers, kept: Bool[np.ndarray, "size size"] | None = None) -> Shown:
-        """The object, or the part of it that is `kept`, as it is shown."""
+    def _finish(self, layers: Layers) -> Shown:
+        """The object as it is shown."""
         scene, opacity, unfilled = layers.scene, layers.coverage, 0.0
         if self.mask == "oval":
             # The oval moves and grows with the object, but does not turn in depth with it.
@@ -201,7 +201,6 @@ class ObjectClass(Presented):
             window = oval(opacity.shape, scale, scene["x"], scene["y"], scene["roll"])
             opacity = window * opacity
             unfilled = float((window - opacity).sum() / (window.sum() or 1))
-        opacity = opacity if kept is None else kept * opacity
         shown = self.present(layers.grey, opacity, scene["background"], self.mask == "none")
         return shown._replace(unfilled=unfilled)
 

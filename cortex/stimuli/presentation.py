@@ -1,5 +1,6 @@
 """What is done to a picture before it is shown: the display, then the match, then the mask."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -16,12 +17,23 @@ FaceDisplay = Literal[
     "thatcher", "composite", "misaligned", "part", "spacing", "scrambled", "outline"
 ]
 FACE_DISPLAYS = get_args(FaceDisplay)
+COMPOSITES = ("composite", "misaligned")
 MID_GREY = 0.5
-CLIPPING = "Greys were clipped in {images} images made, in up to {largest} of an image's area."
+CLIPPING = "Greys were clipped in {images} images made, in up to {largest} of the object or mask."
 OUTLINE = (
     "The outline shows inside the oval in {images} images made, as it does once a head is turned: "
     "up to {largest} of the oval is background."
 )
+
+
+def framing_of(stimulus: object) -> tuple[str, ...]:
+    """The settings whose defaults a stimulus's mask or display chooses, before any experiment's."""
+    given = stimulus.given() if isinstance(stimulus, Stimulus) else stimulus
+    if not isinstance(given, Mapping):
+        return ()
+    if given.get("mask") == "oval":
+        return "background", "scale"
+    return ("background",) if given.get("display") == "high_pass" else ()
 
 
 class Shown(NamedTuple):
@@ -64,10 +76,7 @@ class Presented(Stimulus):
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
         given = super().completed(given)
-        on_grey = (
-            cls.setting("mask", given) == "oval" or cls.setting("display", given) == "high_pass"
-        )
-        if on_grey and given.get("background") is None:
+        if "background" in framing_of(given) and given.get("background") is None:
             given["background"] = MID_GREY
         return given
 

@@ -26,6 +26,7 @@ from cortex.settings import TARGET, Positive, Settings, expanded, import_named, 
 from cortex.stats.intervals import identity_counts, resample
 from cortex.stats.verdicts import Check, Claim, verdicts
 from cortex.stimuli import Faces, ObjectClass, Stimulus, StimulusSet
+from cortex.stimuli.presentation import framing_of
 from cortex.stimuli.stimulus import GivenSet, Photographs
 from cortex.store import Cache
 from cortex.store.dictionaries import dictionary_dataset
@@ -93,6 +94,8 @@ class Study(Settings):
         usual = {"stimulus": Faces, "features": Hardwired, "pooling": Pooling}
         for name, chosen in usual.items():
             default = {TARGET: chosen} | cls.groups(given).get(name, {})
+            for setting in framing_of(given.get(name)):
+                default.pop(setting, None)
             given[name] = overlay(default, given.get(name, {}))
         stimulus, features = unchecked(given["stimulus"]), unchecked(given["features"])
         if not isinstance(stimulus, Stimulus):

@@ -190,8 +190,12 @@ class Faces(ObjectClass):
     def _presented(self, shots: Iterable[Shot]) -> Iterator[Shown]:
         if self.display not in FACE_DISPLAYS or self.display == "spacing":
             return super()._presented(shots)
-        if self.display not in ("composite", "misaligned", "outline"):
-            return map(self._rearranged, self._layers(shots, displays.find_landmarks))
+        if alone := {
+            "part": self._part,
+            "thatcher": self._thatcherised,
+            "scrambled": self._scrambled,
+        }.get(self.display):
+            return map(alone, self._layers(shots, displays.find_landmarks))
         other = self.mean_identity() if self.display == "outline" else self.stranger()
 
         def with_other(shot: Shot) -> tuple[Shot, Shot]:
@@ -204,14 +208,17 @@ class Faces(ObjectClass):
         # Each call takes two in a row from the one stream.
         return map(self._outline if self.display == "outline" else self._composite, layers, layers)
 
-    def _rearranged(self, face: Layers) -> Shown:
-        if self.display == "part":
-            part = displays.region(self.display_part, face.landmarks.parts, face.grey.shape)
-            return self._finish(face, part)
-        if self.display == "thatcher":
-            grey = displays.thatcherise(face.grey, face.coverage, face.landmarks.flipped)
-        else:
-            grey = displays.scramble(face.grey, face.coverage, face.landmarks.moved)
+    def _part(self, face: Layers) -> Shown:
+        part = displays.region(self.display_part, face.landmarks.parts, face.grey.shape)
+        shown = self._finish(face._replace(coverage=displays.isolate(face.coverage, part, 0)))
+        return shown._replace(unfilled=0.0)  # the rest of the oval is meant to be empty
+
+    def _thatcherised(self, face: Layers) -> Shown:
+        grey = displays.thatcherise(face.grey, face.coverage, face.landmarks.flipped)
+        return self._finish(face._replace(grey=grey))
+
+    def _scrambled(self, face: Layers) -> Shown:
+        grey = displays.scramble(face.grey, face.coverage, face.landmarks.moved)
         return self._finish(face._replace(grey=grey))
 
     def _outline(self, face: Layers, average: Layers) -> Shown:

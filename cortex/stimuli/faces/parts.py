@@ -3,11 +3,14 @@
 Each change is a smooth displacement of the vertices. Paint is tied to them, so it follows.
 """
 
+from collections.abc import Iterable, Iterator
+
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
+from cortex.stimuli.faces.displays import find_landmarks
 from cortex.stimuli.faces.head import MILLIMETRE
 from cortex.stimuli.faces.heads import Faces, Identity
 from cortex.stimuli.faces.regions import (
@@ -17,7 +20,8 @@ from cortex.stimuli.faces.regions import (
     part_weights,
     spacing_direction,
 )
-from cortex.stimuli.object_class import has_expression, mesh_and_scene, morph
+from cortex.stimuli.object_class import Shot, has_expression, mesh_and_scene, morph
+from cortex.stimuli.presentation import Shown
 from cortex.stimuli.rendering.mesh import Mesh
 from cortex.stimuli.spread import Identities
 
@@ -57,6 +61,17 @@ class AlteredFaces(Faces):
     def boxes(self, shot: Float[np.ndarray, " column"]) -> Float[np.ndarray, "part 2 2"]:
         """Where each part is in a shot: its (top, left) and (bottom, right), in pixels."""
         return np.asarray(_boxes(self, jnp.asarray(shot), has_expression(shot)))
+
+
+class ThatcherisedFaces(AlteredFaces):
+    """As with `display=thatcher`, which leaves `display` free to negate or filter them too."""
+
+    @property
+    def is_plain(self) -> bool:
+        return False
+
+    def _presented(self, shots: Iterable[Shot]) -> Iterator[Shown]:
+        return map(self._thatcherised, self._layers(shots, find_landmarks))
 
 
 def alter(

@@ -1,4 +1,4 @@
-"""`+experiment=holistic`: the composite, part-whole and spacing effects."""
+"""`+experiment=holistic`: the composite, part-whole, spacing and Thatcher effects."""
 
 import math
 from functools import cached_property
@@ -12,7 +12,9 @@ from pydantic import Field, field_validator, model_validator
 from cortex.settings import Levels
 from cortex.stats.intervals import summarise
 from cortex.stimuli import Faces
-from cortex.stimuli.faces.parts import PARTS, AlteredFaces, alter
+from cortex.stimuli.faces.parts import AlteredFaces, alter
+from cortex.stimuli.faces.regions import MAX_SPACING, PARTS
+from cortex.stimuli.presentation import FACE_DISPLAYS
 from cortex.store.pictures import eight_bit
 from cortex.studies.faces import holistic_designs as designs
 from cortex.studies.faces.holistic_observers import BAND, Panel, Viewer, face_patches, reach
@@ -26,9 +28,11 @@ from cortex.studies.study import Plates
 PREDICTION = (
     "Prediction: the composite, part-whole and spacing effects are positive for the expert and for "
     "large patches. Inversion shrinks the first two, and hurts spacing more than features. They "
-    "are small for the novice, broad and small patches, and absent in the pixels."
+    "are small for the novice, broad and small patches, and absent in the pixels. The expert and large "
+    "patches tell a face from its Thatcherised self better upright than inverted; that difference "
+    "is smaller for the novice, broad and small patches, and 0 in the pixels."
 )
-# Each effect is a weighted sum of the accuracies in some conditions.
+# Each effect is a weighted sum of the accuracies above chance in some conditions.
 EFFECTS = {
     "composite": {"misaligned incongruent": 1, "aligned incongruent": -1},
     "congruency": {
@@ -40,7 +44,9 @@ EFFECTS = {
     "part-whole": {"in face": 1, "alone": -1},
     "context": {"in face": 1, "only": -1},
     "spacing": {"features": 1, "spacing": -1},
+    "thatcher": {"thatcher": 1},
 }
+CHANCE = 0.5
 LADDER = np.array([0, 0.125, 0.25, 0.5, 0.75, 1])
 
 
@@ -68,6 +74,10 @@ class Holistic(ObserverStudy):
     def _must_be_faces(cls, stimulus: object) -> object:
         if type(stimulus) is not Faces:
             raise ValueError("only stimulus=faces has eyes, a nose and a mouth to change")
+        if stimulus.display in FACE_DISPLAYS:
+            raise ValueError(
+                f"this experiment cuts up whole faces itself, so drop display={stimulus.display}"
+            )
         return stimulus
 
     @model_validator(mode="after")
@@ -103,11 +113,12 @@ class Holistic(ObserverStudy):
 
     def run(self) -> xr.Dataset:
         sets, practice = self.sets("test"), self.sets("calibration")
-        parts = [design(sets, practice) for design in (self._halves, self._parts, self._spacing)]
+        tests = self._halves, self._parts, self._spacing, self._thatcher
+        parts = [test(sets, practice) for test in tests]
         by_set = xr.concat([part["accuracy"] for part in parts], "condition")
         accuracy = self.bootstrap(by_set, "set")
         weights = pd.DataFrame(EFFECTS).reindex(accuracy["condition"].values).fillna(0)
-        effect = xr.dot(accuracy, xr.DataArray(weights, dims=("condition", "measure")))
+        effect = xr.dot(accuracy - CHANCE, xr.DataArray(weights, dims=("condition", "measure")))
 
         calibrated = xr.merge([part.drop_dims("condition") for part in parts], join="outer")
         calibrated = calibrated.drop_vars("orientation").sel(observer=by_set["observer"])
@@ -169,9 +180,14 @@ class Holistic(ObserverStudy):
                 "accuracy": accuracy,
                 "spacing_noise": self._by_reader(noise),
                 "feature_share": ("observer", share),
-                "spacing_mm": ("observer", designs.MAX_SPACING * spacing),
+                "spacing_mm": ("observer", MAX_SPACING * spacing),
             }
         )
+
+    def _thatcher(self, sets: designs.Sets, practice: designs.Sets) -> xr.Dataset:
+        noise = self.panel.matched_noise([(designs.thatcher(practice), "thatcher")], self.criterion)
+        accuracy = self.panel.accuracy(designs.thatcher(sets), noise)
+        return xr.Dataset({"accuracy": accuracy, "thatcher_noise": self._by_reader(noise)})
 
     def _by_reader(self, noise: np.ndarray) -> tuple[str, list[float]]:
         """Every observer's noise, of which only the direct readers' is calibrated."""
@@ -182,6 +198,7 @@ class Holistic(ObserverStudy):
             "composites": [designs.composite(sets)],
             "parts": [designs.part_whole(sets, part) for part in PARTS],
             "changes": [designs.changes(sets, np.array([[0.5, -1], [1, 1]]))],
+            "thatcherised": [designs.thatcher(sets)],
         }
         pictures = xr.Dataset()
         for name, group in blocks.items():

@@ -1,4 +1,4 @@
-"""What is shown in the composite, part-whole and spacing designs, and which trials it makes.
+"""What is shown in the composite, part-whole, spacing and Thatcher designs, and their trials.
 
 A set is five people who appear in no other set: a face, then its four partners.
 """
@@ -11,16 +11,16 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from cortex.stimuli import Scene, morph
+from cortex.stimuli.faces.displays import isolate, join_halves, region, widen
 from cortex.stimuli.faces.heads import with_skin_of
-from cortex.stimuli.faces.parts import AlteredFaces, alter
-from cortex.stimuli.faces.regions import PARTS
+from cortex.stimuli.faces.parts import AlteredFaces, ThatcherisedFaces, alter
+from cortex.stimuli.faces.regions import MAX_SPACING, PARTS
 from cortex.tasks.recognition import HEADLINE_MORPH
 
 SET_SIZE = 5
 # Attention goes to the top half, to a box around one part, or to a box around all three.
 CUES = ("top", *PARTS, "inner")
 CHANGES = ("features", "spacing")
-MAX_SPACING = 4.0  # millimetres; more creases the bridge of the nose
 
 Sets = Float[np.ndarray, "set person parameter"]
 # For each trial, which display is studied, which is the target and which the distractor.
@@ -34,7 +34,8 @@ class Block:
     """Displays, and the trials that are made of them.
 
     `arrange` makes one set's displays from its rendered `heads`, and `cues` broadcast against
-    them. `trials` lists those of each condition.
+    them. `trials` lists those of each condition. If `thatcherised`, the rendered heads are
+    followed by their Thatcherised selves.
     """
 
     cues: tuple[str, ...]
@@ -42,17 +43,18 @@ class Block:
     trials: dict[str, Trials]
     arrange: Callable[[Images, Cued, AlteredFaces], Images] = lambda images, *_: images
     scene: Scene | None = None
+    thatcherised: bool = False
 
     def displays(self, faces: AlteredFaces) -> Iterator[tuple[Images, Cued]]:
         """Each set's upright displays and cued pixels, in a frame widened for misalignment."""
         shots = faces.shots(self.heads, self.scene)
-        rendered = faces.draw(shots.reshape(-1, shots.shape[-1]))
-        margin = ((0, 0), (0, 0), (0, misalignment(faces)))
+        kinds = [faces, ThatcherisedFaces(**faces.given())] if self.thatcherised else [faces]
+        rendered = [kind.draw(shots.reshape(-1, shots.shape[-1])) for kind in kinds]
         for shot in shots:
-            images = np.stack(list(islice(rendered, len(shot))))
-            images = np.pad(images, margin, constant_values=faces.background)
+            images = np.stack([image for kind in rendered for image in islice(kind, len(shot))])
+            images = widen(images, faces.misalignment, faces.background)
             boxes = faces.boxes(shot[0])
-            cued = np.stack([_cued(cue, boxes, images.shape[1:]) for cue in self.cues])
+            cued = np.stack([region(cue, boxes, images.shape[1:]) for cue in self.cues])
             images, cued = np.broadcast_arrays(self.arrange(images, cued, faces), cued)
             yield images, cued
 
@@ -100,28 +102,18 @@ def changes(sets: Sets, amounts: Float[np.ndarray, "step change"]) -> Block:
     return Block(("inner",), heads, {name: [(0, 0, i + 1)] for i, name in enumerate(names)})
 
 
-def misalignment(faces: AlteredFaces) -> int:
-    """Half the width of a face, in pixels."""
-    return round(faces.size * min(faces.scale, 1) / 4)
-
-
-def _cued(
-    cue: str, boxes: Float[np.ndarray, "part 2 2"], shape: tuple[int, ...]
-) -> Bool[np.ndarray, "row col"]:
-    row, col = np.indices(shape) + 0.5
-    if cue == "top":
-        return row < boxes[PARTS.index("nose"), :, 0].mean()
-    held = boxes if cue == "inner" else boxes[[PARTS.index(cue)]]
-    (top, left), (bottom, right) = held[:, 0].min(axis=0), held[:, 1].max(axis=0)
-    return (top < row) & (row < bottom) & (left < col) & (col < right)
+def thatcher(sets: Sets) -> Block:
+    """Tell a face from its Thatcherised self. Each of the two is studied in turn."""
+    trials = {"thatcher": [(0, 0, 1), (1, 1, 0)]}
+    return Block(("inner",), alter(sets[:, :1]), trials, thatcherised=True)
 
 
 def _join_halves(images: Images, top: Cued, faces: AlteredFaces) -> Images:
     """Each of two tops on each of two bottoms: aligned, and then misaligned."""
     return np.concatenate(
         [
-            np.where(top, upper, np.roll(lower, shift, axis=-1))
-            for shift in (0, misalignment(faces))
+            join_halves(upper, lower, top, shift)
+            for shift in (0, faces.misalignment)
             for upper in images[:2]
             for lower in images[2:]
         ]
@@ -129,4 +121,4 @@ def _join_halves(images: Images, top: Cued, faces: AlteredFaces) -> Images:
 
 
 def _add_parts_alone(images: Images, part: Cued, faces: AlteredFaces) -> Images:
-    return np.concatenate([images, np.where(part, images, faces.background)])
+    return np.concatenate([images, isolate(images, part, faces.background)])

@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cortex.report.style import Plate, chance, legend, panels, sheet, tick
+from cortex.report.style import Plate, Row, chance, legend, panels, sheet, tick
 
 TITLES = {
     "composite": "Composite: misaligned minus aligned",
@@ -15,6 +15,7 @@ TITLES = {
     "part-whole": "Part-whole: in the face minus alone",
     "context": "Context: in the face minus the part only",
     "spacing": "Spacing: features minus spacing",
+    "thatcher": "Thatcher: accuracy above chance",
 }
 CONDITIONS = {
     "composite": [
@@ -45,12 +46,15 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         "bottoms X and Y. Inversion turns a display, and its cue, by 180 degrees.",
     )
     figure, grid = panels(3, 2, 6.4, sharey=True)
-    grid[-1, -1].remove()
-    for axes, (measure, title) in zip(grid.flat, TITLES.items(), strict=False):
+    # Stored results may have fewer measures than there are panels.
+    measures = results["measure"].values
+    for axes in grid.flat[len(measures) :]:
+        axes.remove()
+    for axes, measure in zip(grid.flat, measures, strict=False):
         one = results.sel(measure=measure)
         _bars(axes, one["effect"], one["ci_low"], one["ci_high"], "orientation")
         axes.axhline(0, color="black", linewidth=0.7)
-        axes.set_title(title)
+        axes.set_title(TITLES[measure])
     figure.supylabel("Difference in proportion correct", fontsize="medium")
     legend(figure, grid[0, 0])
     yield Plate("effects", figure, "Each observer's effects, with 95% intervals over identities.")
@@ -72,17 +76,18 @@ def _stimuli(results: xr.Dataset) -> Figure:
     parts = results["parts"].values.reshape(3, 4, *results["parts"].shape[1:])
     names = [f"{whose} {part}" for part in ("eyes", "nose", "mouth") for whose in ("own", "other")]
     changes = ["studied", "half other features", "other features", "drawn in", "drawn apart"]
-    return sheet(
-        {
-            "Composites, aligned and misaligned": (results["composites"].values, halves * 2),
-            "Parts in the face": (np.concatenate(parts[:, :2]), names),
-            "Parts alone": (np.concatenate(parts[:, 2:]), names),
-            "Features, and the largest changes of spacing": (
-                results["changes"].values[[0, 1, 3, 2, 4]],
-                changes,
-            ),
-        }
-    )
+    rows: dict[str, Row] = {
+        "Composites, aligned and misaligned": (results["composites"].values, halves * 2),
+        "Parts in the face": (np.concatenate(parts[:, :2]), names),
+        "Parts alone": (np.concatenate(parts[:, 2:]), names),
+        "Features, and the largest changes of spacing": (
+            results["changes"].values[[0, 1, 3, 2, 4]],
+            changes,
+        ),
+    }
+    if "thatcherised" in results:
+        rows["The Thatcher design"] = results["thatcherised"].values, ["whole", "Thatcherised"]
+    return sheet(rows)
 
 
 def _bars(

@@ -24,7 +24,7 @@ from cortex.progress import track
 from cortex.stimuli.faces.parts import AlteredFaces
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store import Cache
-from cortex.studies.faces.holistic_designs import Block, Trials, misalignment
+from cortex.studies.faces.holistic_designs import Block, Trials
 from cortex.studies.parts.observers import Observer
 from cortex.studies.parts.pooling import Population
 from cortex.tasks import Trial, probability
@@ -65,7 +65,7 @@ class Viewer:
     def readers(self) -> dict[str, int]:
         """Each direct reader's name, and how many numbers it reads."""
         size, n = self.faces.size, self.patches.s2.n_units // len(self.patch_sizes)
-        pixels = size * (size + misalignment(self.faces))
+        pixels = size * (size + self.faces.misalignment)
         return {f"patch {k}": n for k in self.patch_sizes} | {"pixels": pixels}
 
     def encode_block(self, block: Block, turn: int = 0) -> np.ndarray:

@@ -16,8 +16,9 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from cortex.encoders import Features, Hardwired
 from cortex.progress import track
 from cortex.settings import Levels, listed
-from cortex.stimuli import Meshes, morph
+from cortex.stimuli import Faces, Meshes, morph
 from cortex.stimuli.files.image_files import resize
+from cortex.stimuli.presentation import COMPOSITES, Shown
 from cortex.store.pictures import eight_bit, write_stimuli
 from cortex.studies.parts.export_record import write_record
 from cortex.studies.parts.object_study import ObjectStudy
@@ -142,7 +143,8 @@ class Stimuli(ObjectStudy):
         return figures(results)
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
-        return results[["mean_grey", "sd_grey"]].to_dataframe()
+        measures = [name for name in ("mean_grey", "sd_grey", "clipped") if name in results]
+        return results[measures].to_dataframe()
 
     def _draw(self, consume: Callable[[Images, pd.DataFrame], object]) -> xr.Dataset:
         """Pass the images to `consume` one at a time, keeping only statistics and thumbnails."""
@@ -150,13 +152,15 @@ class Stimuli(ObjectStudy):
         manifest = self._manifest(objects)
         n = len(manifest)
         shown = np.linspace(0, n - 1, min(n, CONTACT_IMAGES)).round().astype(int)
-        greys = np.empty((2, n))
+        greys = np.empty((3, n))
         thumbnails: list[UInt8[np.ndarray, "row col"]] = []
 
         def measured() -> Images:
-            for index, image in enumerate(track(self._images(parameters), n, "drawing")):
+            for index, (image, clipped, _) in enumerate(
+                track(self._images(parameters), n, "drawing")
+            ):
                 levels = eight_bit(image)
-                greys[:, index] = levels.mean(), levels.std()
+                greys[:, index] = levels.mean(), levels.std(), clipped
                 if index in shown:
                     thumbnails.append(eight_bit(resize(image, CONTACT_SIZE)))
                 yield image
@@ -170,7 +174,8 @@ class Stimuli(ObjectStudy):
                 "sd_grey": ("path", greys[1]),
                 "parameters": (("object", "parameter"), parameters),
                 "thumbnails": (("shown", "row", "col"), np.stack(thumbnails)),
-            },
+            }
+            | ({} if self.stimulus.is_plain else {"clipped": ("path", greys[2])}),
             {"object": objects["identity"].to_numpy(), "shown": shown},
             {
                 "summary": f"Drew {n:,} images of {size} x {size} pixels, which "
@@ -225,17 +230,22 @@ class Stimuli(ObjectStudy):
         conditions["path"] = "_view" + view + "_" + lamp + "_" + conditions["orientation"] + ".png"
         rows = objects.merge(conditions, how="cross")
         rows["path"] = rows["identity"] + "/" + rows["identity"] + rows["path"]
+        if self.stimulus.display != "none":
+            rows["display"] = self.stimulus.display
+        if isinstance(self.stimulus, Faces) and self.stimulus.display in COMPOSITES:
+            rows["bottom_half"] = f"stranger{self.stimulus.display_seed}"
         first = ["path", "identity", "view", "light", "orientation"]
         return rows[[*first, *rows.columns.drop(first)]]
 
-    def _images(self, parameters: Float[np.ndarray, "object parameter"]) -> Images:
+    def _images(self, parameters: Float[np.ndarray, "object parameter"]) -> Iterable[Shown]:
         view, azimuth, elevation = np.array(list(product(self.views, self.azimuths, self.lamps))).T
         scene = self.stimulus.scene(
             yaw=self.stimulus.yaw + view, lamp_azimuth=azimuth, lamp_elevation=elevation
         )
         shots = (shot for identity in parameters for shot in self.stimulus.shots(identity, scene))
-        for image in self.stimulus.draw(shots):
-            yield from (np.rot90(image, QUARTER_TURNS[side]) for side in self.orientations)
+        for shown in self.stimulus.show(shots):
+            for side in self.orientations:
+                yield shown._replace(image=np.rot90(shown.image, QUARTER_TURNS[side]))
 
 
 def _text(numbers: Iterable[float]) -> np.ndarray:
