@@ -22,7 +22,7 @@ Window = tuple[slice, slice]
 BLANK_CUTOFF = 2.0  # cycles per image at a scale of 1, which leaves the lighting and no feature
 # Where the left eye, right eye, nose and mouth go: as weights on the places that those four had.
 SCRAMBLED_PLACES = np.array(
-    [[0.95, -0.05, -0.4, 0.5], [0, 0, 0, 1], [0, 0.95, -0.5, 0.55], [0.6, 0.6, 0, -0.2]]
+    [[0.95, -0.05, -0.4, 0.5], [0, 0, 0.2, 0.8], [0, 0.95, -0.5, 0.55], [0.6, 0.6, 0, -0.2]]
 )
 
 

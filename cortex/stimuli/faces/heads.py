@@ -190,12 +190,9 @@ class Faces(ObjectClass):
     def _presented(self, shots: Iterable[Shot]) -> Iterator[Shown]:
         if self.display not in FACE_DISPLAYS or self.display == "spacing":
             return super()._presented(shots)
-        if alone := {
-            "part": self._part,
-            "thatcher": self._thatcherised,
-            "scrambled": self._scrambled,
-        }.get(self.display):
-            return map(alone, self._layers(shots, displays.find_landmarks))
+        alone = {"part": self._part, "thatcher": self._thatcherised, "scrambled": self._scrambled}
+        if self.display in alone:
+            return map(alone[self.display], self._layers(shots, displays.find_landmarks))
         other = self.mean_identity() if self.display == "outline" else self.stranger()
 
         def with_other(shot: Shot) -> tuple[Shot, Shot]:

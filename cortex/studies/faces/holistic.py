@@ -28,9 +28,9 @@ from cortex.studies.study import Plates
 PREDICTION = (
     "Prediction: the composite, part-whole and spacing effects are positive for the expert and for "
     "large patches. Inversion shrinks the first two, and hurts spacing more than features. They "
-    "are small for the novice, broad and small patches, and absent in the pixels. The expert and large "
-    "patches tell a face from its Thatcherised self better upright than inverted; that difference "
-    "is smaller for the novice, broad and small patches, and 0 in the pixels."
+    "are small for the novice, broad and small patches, and absent in the pixels. The expert and "
+    "large patches tell a face from its Thatcherised self better upright than inverted; that "
+    "difference is smaller for the novice, broad and small patches, and 0 in the pixels."
 )
 # Each effect is a weighted sum of the accuracies above chance in some conditions.
 EFFECTS = {

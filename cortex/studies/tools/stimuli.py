@@ -156,9 +156,8 @@ class Stimuli(ObjectStudy):
         thumbnails: list[UInt8[np.ndarray, "row col"]] = []
 
         def measured() -> Images:
-            for index, (image, clipped, _) in enumerate(
-                track(self._images(parameters), n, "drawing")
-            ):
+            drawn = track(self._images(parameters), n, "drawing")
+            for index, (image, clipped, _) in enumerate(drawn):
                 levels = eight_bit(image)
                 greys[:, index] = levels.mean(), levels.std(), clipped
                 if index in shown:

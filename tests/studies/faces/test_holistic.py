@@ -120,7 +120,7 @@ def test_the_pixel_baseline_is_calibrated_on_other_faces_and_shows_no_composite_
     assert_allclose(pixels["effect"].sel(measure=["composite", "congruency"]), 0, atol=1e-5)
     table = pd.read_csv(folder / "results.csv")
     assert_array_equal(table.columns[:4], ["measure", "observer", "orientation", "effect"])
-    assert len(table.dropna()) == 5 * 5 * 2
+    assert len(table.dropna()) == 6 * 5 * 2
 
 
 def test_reach_takes_the_first_crossing_or_the_best_there_is():
