@@ -58,5 +58,7 @@ nav:
       - clusters.md
       - model.md
       - stimuli.md
+      - masks.md
+      - displays.md
       - performance.md
       - api.md
