@@ -22,6 +22,7 @@ nav:
   - Overview: index.md
   - Replication: replication.md
   - Rules: rules.md
+  - Calibration: calibration.md
   - The thesis:
       - inversion.md
       - expertise_grid.md

@@ -9,6 +9,7 @@ from cortex.studies.study import Study
 # Imported on first use, so that a run loads only its own libraries.
 _MODULES = {
     "Attribution": "probes.attribution",
+    "Calibrate": "replicate.calibrate",
     "ClassSpecificity": "leibo2011.class_specificity",
     "Controversial": "probes.controversial",
     "ExpertiseGrid": "rosen2003.expertise_grid",
@@ -21,6 +22,7 @@ _MODULES = {
     "Invariance": "leibo2011.invariance",
     "Inversion": "rosen2003.inversion",
     "Metamers": "probes.metamers",
+    "NoiseReadings": "replicate.noise_readings",
     "NonshapeCues": "leibo2011.nonshape_cues",
     "Observer": "parts.observers",
     "Pooling": "parts.pooling",
