@@ -3,11 +3,12 @@
 from cortex.encoders.encoder import Encoder, Features
 from cortex.encoders.function import Function
 from cortex.encoders.hmax import HMAXEncoder
-from cortex.encoders.hmax_features import Hardwired, Learned, Natural
+from cortex.encoders.hmax_features import ClassPatches, Hardwired, Learned, Natural
 from cortex.encoders.pixels import Pixels
 from cortex.encoders.representation import as_features, represent
 
 __all__ = [
+    "ClassPatches",
     "Encoder",
     "Features",
     "Function",

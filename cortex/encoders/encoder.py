@@ -26,6 +26,8 @@ class Features(Settings):
     # From the pixels upward. The last is the output, which units and classifiers read.
     layers: ClassVar[tuple[str, ...]]
     capabilities: ClassVar[tuple[Capability, ...]] = ()
+    # If so, each split into templates and test objects needs an encoder of its own.
+    learns_from_stimulus: ClassVar[bool] = False
 
     @property
     def output(self) -> str:

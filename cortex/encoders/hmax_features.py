@@ -1,12 +1,11 @@
 """The published variants of HMAX, and how those with patches come by them."""
 
 import abc
-from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar
 
 import numpy as np
 from jaxtyping import Float
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator
 
 from cortex.encoders.encoder import Examples, Features
 from cortex.encoders.hmax import HMAXEncoder
@@ -14,8 +13,8 @@ from cortex.model import HMAX, cluster_patches, hmax1999, sample_patches, serre2
 from cortex.model.encoding import stream_c1
 from cortex.model.s1 import Borders
 from cortex.seeds import random_stream
-from cortex.settings import ExistingFile, expanded
-from cortex.stimuli import Folder, Stimulus
+from cortex.settings import ExistingFile, ExistingFolder
+from cortex.stimuli import Folder, Stimulus, StimulusSet, invert, upright
 from cortex.stimuli.files.image_formats import Shape
 from cortex.stimuli.natural import natural_photographs
 from cortex.store import Cache
@@ -89,6 +88,8 @@ class Learned(PatchFeatures):
     """The 1999 C1, with S2 patches clustered from the stimulus class (Rosen, section 3.1.7)."""
 
     preset = "hmax1999"
+    learns_from_stimulus = True
+
     n_patches: int = Field(256, ge=1, le=4096)
     patch_size: int = Field(5, ge=1, le=16)
     n_images: int = Field(64, ge=1, le=2000)
@@ -108,30 +109,24 @@ class Learned(PatchFeatures):
         return hmax1999(borders, self.saved() or [cache.fetch(key, learn)])
 
 
-class Natural(PatchFeatures):
-    """The 2007 model, with patches cut from photographs: the bundled ones, or those in `path`.
-
-    The patches are shared out evenly over `patch_sizes`.
-    """
+class SampledPatches(PatchFeatures):
+    """The 2007 model, with patches cut at random and shared out evenly over `patch_sizes`."""
 
     preset = "serre2007"
-    n_patches: int = Field(2000, ge=1, le=MAX_PATCHES)
     patch_sizes: tuple[Annotated[int, Field(ge=1, le=MAX_PATCH_SIZE)], ...] = Field(
         (4, 8, 12, 16), min_length=1
     )
-    path: Path | None = None
-    n_images: int = Field(200, ge=1, le=2000)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if len(set(self.patch_sizes)) < len(self.patch_sizes):
-            raise ValueError("patch_sizes lists a size twice")
-        if self.path and not expanded(self.path).is_dir():
-            raise ValueError(f"path: there is no folder at {expanded(self.path)}")
-        return self
+    @field_validator("patch_sizes")
+    @classmethod
+    def _each_once(cls, sizes: tuple[int, ...]) -> tuple[int, ...]:
+        if len(set(sizes)) < len(sizes):
+            raise ValueError("it lists a size twice")
+        return sizes
 
-    def fingerprint(self) -> object:
-        return self.saved(), self.path and Folder(path=self.path)
+    @abc.abstractmethod
+    def sources(self, examples: Examples, rng: np.random.Generator) -> StimulusSet:
+        """The images that the patches are cut from."""
 
     def front_end(self, borders: Borders = "zero") -> HMAX:
         return serre2007([np.zeros((1, 4, 1, 1))], borders)
@@ -140,21 +135,50 @@ class Natural(PatchFeatures):
         return self.borders or "inside"
 
     def model(self, examples: Examples, seed: int, cache: Cache) -> HMAX:
-        borders = self.borders_for(examples)
-        return serre2007(self.saved() or self._sampled(borders, seed, cache), borders)
+        return serre2007(
+            self.saved() or self._sampled(examples, seed, cache), self.borders_for(examples)
+        )
 
-    def _sampled(self, borders: Borders, seed: int, cache: Cache) -> Patches:
-        folder = Folder(path=self.path) if self.path else None
+    def _sampled(self, examples: Examples, seed: int, cache: Cache) -> Patches:
         counts = map(len, np.array_split(np.arange(self.n_patches), len(self.patch_sizes)))
         shapes = [(n, 4, k, k) for n, k in zip(counts, self.patch_sizes, strict=True) if n]
+        rng = random_stream(seed, "dictionary")
+        images = self.sources(examples, rng)
 
         def sample() -> Float[np.ndarray, " value"]:
-            rng = random_stream(seed, "dictionary")
-            images = folder.examples(rng, self.n_images) if folder else natural_photographs(128)
-            c1 = stream_c1(self.front_end(borders), images, pad=True)
+            c1 = stream_c1(self.front_end(self.borders_for(examples)), images, pad=True)
             maps = [bands[1] for bands in c1]
             return np.concatenate([sample_patches(rng, maps, n, k) for n, *_, k in shapes], None)
 
-        values = cache.fetch((self, seed), sample)
+        values = cache.fetch((self, images, seed), sample)
         groups = np.split(values, np.cumsum(np.prod(shapes, axis=1))[:-1])
         return [group.reshape(shape) for group, shape in zip(groups, shapes, strict=True)]
+
+
+class Natural(SampledPatches):
+    """Patches of photographs: the eight that are bundled, or up to `n_images` from `path`."""
+
+    n_patches: int = Field(2000, ge=1, le=MAX_PATCHES)
+    path: ExistingFolder | None = None
+    n_images: int = Field(200, ge=1, le=2000)
+
+    def fingerprint(self) -> object:
+        return self.saved(), self.path and Folder(path=self.path)
+
+    def sources(self, examples: Examples, rng: np.random.Generator) -> StimulusSet:
+        if self.path:
+            return Folder(path=self.path).examples(rng, self.n_images)
+        return StimulusSet.from_arrays(list(natural_photographs(128)))
+
+
+class ClassPatches(SampledPatches):
+    """Patches of `n_images` of the stimulus itself, such as faces, upright or else `inverted`."""
+
+    learns_from_stimulus = True
+
+    n_patches: int = Field(256, ge=1, le=MAX_PATCHES)
+    n_images: int = Field(32, ge=1, le=2000)
+    inverted: bool = False
+
+    def sources(self, examples: Examples, rng: np.random.Generator) -> StimulusSet:
+        return examples.examples(rng, self.n_images).map(invert if self.inverted else upright)

@@ -21,6 +21,7 @@ _MODULES = {
     "Holistic": "faces.holistic",
     "Invariance": "leibo2011.invariance",
     "Inversion": "rosen2003.inversion",
+    "InversionCues": "faces.inversion_cues",
     "Metamers": "probes.metamers",
     "NoiseReadings": "replicate.noise_readings",
     "NonshapeCues": "leibo2011.nonshape_cues",

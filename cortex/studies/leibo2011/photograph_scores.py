@@ -5,7 +5,6 @@ import pandas as pd
 import xarray as xr
 from jaxtyping import Float
 
-from cortex.encoders import Learned
 from cortex.encoders.representation import layout_of
 from cortex.errors import UserError
 from cortex.stimuli.sources import Rows
@@ -32,7 +31,7 @@ def score_photographs(study: PosterStudy, people: People, tested: str | None) ->
     by_split, (features,) = [], people.features(study.encoder)
     for index in range(study.n_splits):
         split = people.split(index)
-        if index and isinstance(study.features, Learned):  # from this split's templates alone
+        if index and study.features.learns_from_stimulus:  # from this split's templates alone
             examples = people.training_images(index)
             (features,) = people.features(study.features.encoder(examples, study.seed, study.cache))
         rows = np.concatenate(split.tests)

@@ -26,7 +26,8 @@ class NoiseReadings(PaperStudy):
 
     Under each reading the stimuli are calibrated anew, and the expert and the novice are scored on
     `n_draws` further sets of identities. The reading whose four scores on faces lie nearest to the
-    thesis's is chosen. It earns the default's place only if it is also nearest for the cars' novice.
+    thesis's is chosen. It earns the default's place only if it is also nearest for the cars'
+    novice.
     """
 
     parts = {  # noqa: RUF012
@@ -98,14 +99,14 @@ class NoiseReadings(PaperStudy):
         outcome = (
             "so it earns the default's place"
             if on_faces == on_cars
-            else f"so {DEFAULT} stays the default"
+            else f"so '{DEFAULT}' stays the default"
         )
         return xr.merge([results, summarise(curves, "novice"), matched]).assign_attrs(
             chosen=on_faces if on_faces == on_cars else DEFAULT,
             summary=f"The face novice matches the thesis's mean score at a noise of {noise:.2f} "
-            f"[{low:.2f}, {high:.2f}], where the thesis gives 0.4. The reading nearest to the thesis "
-            f"on faces is {on_faces}, and on the cars' novice {on_cars}, {outcome}. Intervals are "
-            "95%, over sets of identities.",
+            f"[{low:.2f}, {high:.2f}], where the thesis gives 0.4. The reading nearest to the "
+            f"thesis on faces is '{on_faces}', and on the cars' novice '{on_cars}', {outcome}. "
+            "Intervals are 95%, over sets of identities.",
             tables=further_tables(
                 {
                     "The readings, and their RMS miss": misses.to_dataframe().assign(

@@ -12,7 +12,7 @@ SHARED = ("seed", "cache_dir", "cache_gigabytes")
 
 
 class PaperStudy(Study):
-    """`parts` gives the default experiments under each setting. They take its seed, cache and size."""
+    """`parts` gives the default experiments by setting. They take its seed, cache and size."""
 
     no_pooling = "each experiment of the papers has its own pooling"
     parts: ClassVar[dict[str, dict[str, Defaults]]]
