@@ -27,6 +27,7 @@ from cortex.stimuli.spread import MEAN_DRAWS, PROBES, Identities, moves_vertices
 SCENE_SETTINGS = tuple(field.name for field in dataclasses.fields(Scene))
 EXPRESSION_COLUMN = SCENE_SETTINGS.index("expression")
 MAX_EXPRESSION_STRENGTH = 1.5
+NOT_IN_MESH = ("gamma", "spread", "lamp_azimuth", "lamp_elevation")
 # A larger image takes up to gigabytes to render, so those are drawn one at a time.
 MAX_PARALLEL_SIZE = 512
 
@@ -121,7 +122,10 @@ class ObjectClass(Presented):
 
         Override it to pass large or changeable arrays as leaves, so that they are not compiled in.
         """
-        return _Static(self)
+        # So that classes which differ only in these settings share a compiled program.
+        return _Static(
+            type(self)(**{k: v for k, v in self.given().items() if k not in NOT_IN_MESH})
+        )
 
     def mean_identity(self) -> Float[np.ndarray, " parameter"]:
         """The class mean, estimated from a fixed sample so that it is the same in every run."""

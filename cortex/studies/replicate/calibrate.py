@@ -20,8 +20,8 @@ from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import Templates
 from cortex.studies.replicate import readings
 from cortex.studies.replicate.readings import Reading
-from cortex.studies.rosen2003.fmri import PUBLISHED, RANGE
 from cortex.studies.rosen2003.inversion import Inversion
+from cortex.studies.rosen2003.rules import FMRI_RANGE, FMRI_SETTINGS
 from cortex.studies.study import Defaults, Plates, Study
 from cortex.tasks import Trial
 
@@ -96,9 +96,9 @@ class Calibrate(Study):
     def run(self) -> xr.Dataset:
         designs = [self.inversion(cell) for cell in self.cells]
         if isinstance(self.stimulus, Faces):
-            measures = [f"fmri_{n}_afferents_sigma_{s:g}_noise_{z:g}" for z, s, n in PUBLISHED]
+            measures = [f"fmri_{name}" for name in FMRI_SETTINGS]
             values = np.array([self._fmri(one) for one in track(designs, len(designs), "stimuli")])
-            loss = np.sum((values - values.clip(*RANGE)) ** 2, axis=1)
+            loss = np.sum((values - values.clip(*FMRI_RANGE)) ** 2, axis=1)
         else:
             measures = [f"expert_{side}" for side in ORIENTATIONS]
             values = np.array(
@@ -149,7 +149,7 @@ class Calibrate(Study):
         objects = design.identities(f"{DRAW}test", self.n_objects)
         features = design.renderings.upright_and_inverted(objects)
         percents = []
-        for noise, sigma, n_afferents in PUBLISHED:
+        for noise, sigma, n_afferents in FMRI_SETTINGS.values():
             responses = _respond(population, n_afferents, sigma, features)
             upright, inverted = readings.activity(self.reading, responses, noise).mean(axis=-1)
             percents.append(100 * (upright / inverted - 1))
