@@ -29,6 +29,7 @@ _MODULES = {
     "Pooling": "parts.pooling",
     "Preferred": "probes.preferred",
     "Replicate": "replicate.replicate",
+    "Robustness": "replicate.robustness",
     "Rotation": "rosen2003.rotation",
     "Rsa": "tools.rsa",
     "Stimuli": "tools.stimuli",

@@ -10,6 +10,7 @@ import xarray as xr
 from jaxtyping import Array, Float
 from pydantic import Field, model_validator
 
+from cortex.encoders import Pixels
 from cortex.encoders.encoder import Examples
 from cortex.model import TunedUnits
 from cortex.stats.intervals import identity_counts, pair_counts, resample, summarise
@@ -36,6 +37,8 @@ from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial
 from cortex.tasks.recognition import HEADLINE_MORPH
 
+BASELINE = "pixels"
+
 
 class Inversion(ObserverStudy):
     """The inversion effect as expertise
@@ -56,6 +59,8 @@ class Inversion(ObserverStudy):
     n_templates: TemplateCount | None = THESIS_TEMPLATES  # type: ignore[assignment]
     n_targets: int = Field(ObserverStudy.model_fields["n_targets"].default, ge=3, le=1000)
     morphs: Morphs = THESIS_MORPHS
+    # Adds the observer `pixels`: the first observer, with a thumbnail in place of the features.
+    baseline: bool = True
     n_photographs: int = Field(50, ge=2, le=1000)  # the most that are taken of one person
     n_trials: int = Field(30, ge=1, le=200)
 
@@ -66,9 +71,11 @@ class Inversion(ObserverStudy):
         return design | people if isinstance(stimulus, Photographs) else design
 
     @model_validator(mode="after")
-    def _can_be_rendered(self) -> Self:
+    def _can_be_run(self) -> Self:
         if isinstance(self.stimulus, ObjectClass) and self.n_targets > MAX_TARGETS:
             raise ValueError(f"n_targets is at most {MAX_TARGETS} for a 3-D class")
+        if self.baseline and BASELINE in self.observers:
+            raise ValueError(f"observers.{BASELINE} has the baseline's name; set baseline=false")
         return self
 
     @cached_property
@@ -81,7 +88,17 @@ class Inversion(ObserverStudy):
 
     def run(self) -> xr.Dataset:
         photographs = isinstance(self.stimulus, Photographs)
-        return self._across_photographs() if photographs else self._along_morphs()
+        results = self._across_photographs() if photographs else self._along_morphs()
+        if not self.baseline:
+            return results
+        if photographs and self.photographs.mixed_shapes:
+            note = "The pixel baseline needs one shape, which stimulus.fit=crop or pad gives."
+            return results.assign_attrs(summary=f"{results.attrs['summary']} {note}")
+        observers = {BASELINE: next(iter(self.observers.values()))}
+        control = self.replace(features=Pixels(), observers=observers, baseline=False).run()
+        scores = [name for name in results if "observer" in results[name].dims]
+        both = xr.concat([results[scores], control[scores]], "observer")
+        return results.drop_dims("observer").merge(both).assign_attrs(results.attrs)
 
     def _across_photographs(self) -> xr.Dataset:
         people, split = self.people, self.people.split()

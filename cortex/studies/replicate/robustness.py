@@ -1,0 +1,126 @@
+"""`+experiment=robustness`: do the thesis's claims about faces survive a change of stimuli?"""
+
+from itertools import product
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pydantic import Field, model_validator
+
+from cortex.model import TunedUnits
+from cortex.progress import track
+from cortex.settings import TARGET, Named
+from cortex.stats.verdicts import REPRODUCED, checks_of, verdicts
+from cortex.studies.parts.datasets import further_tables
+from cortex.studies.parts.widths import EXPERT_AFFERENTS
+from cortex.studies.replicate.paper_study import SHARED, PaperStudy
+from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.rosen2003.expertise_grid import ExpertiseGrid
+from cortex.studies.rosen2003.fmri import Fmri
+from cortex.studies.rosen2003.inversion import Inversion
+from cortex.studies.rosen2003.rotation import Rotation
+from cortex.studies.study import Plates, Study
+
+LOOKS: dict[str, dict[str, Any]] = {
+    "plain": {},
+    "no_shadows": {"shadows": False},
+    "hair": {"hair": True},
+    "grey": {"background": 0.5},
+    "hair_grey": {"hair": True, "background": 0.5},
+    "oval": {"mask": "oval"},
+}
+VARIANTS = {
+    f"{name}_gamma{gamma}_spread{spread:.0%}_lamp{lamp}".replace("%", ""): (
+        look | {"gamma": gamma, "spread": spread, "lamp_elevation": lamp}
+    )
+    for (name, look), gamma, spread, lamp in product(LOOKS.items(), (1, 2), (1, 1.5), (10, 25))
+}
+STRANGERS = 18
+
+
+class Robustness(PaperStudy):
+    """Robustness of the thesis's claims
+
+    The `experiments` are judged on each of the `variants`, which are settings of the faces. Each
+    finished experiment is cached, so an interrupted run resumes.
+    """
+
+    parts = {  # noqa: RUF012
+        "experiments": {
+            "inversion": {TARGET: Inversion, "morphs": [0.5], "baseline": False},
+            "fmri": {TARGET: Fmri},
+            "grid": {TARGET: ExpertiseGrid, "thesis": {}},
+            "rotation": {TARGET: Rotation, "morphs": [0.5]},
+        }
+    }
+
+    experiments: Named[Study] = Field(min_length=1)
+    variants: Named[dict[str, Any]] = Field(VARIANTS, min_length=1, max_length=1000)
+
+    @model_validator(mode="after")
+    def _variants_exist(self) -> "Robustness":
+        for settings in self.variants.values():
+            self.stimulus.replace(**settings)
+        return self
+
+    def run(self) -> xr.Dataset:
+        variants = track(self.variants.values(), len(self.variants), "variants")
+        results = xr.concat([self._judge(settings) for settings in variants], "variant")
+        results["variant"] = list(self.variants)
+        shares = {
+            "Share of variants with each verdict, by claim": _shares(results["verdict"]),
+            "The same by part": _shares(results["part_verdict"]),
+        }
+        holds = (results["verdict"] == REPRODUCED).mean("variant").to_series()
+        listed = ", ".join(f"{claim} {share:.0%}" for claim, share in holds.items())
+        return results.assign_attrs(
+            summary=f"Share of {len(self.variants)} variants of the faces in which each claim is "
+            f"reproduced, at one seed: {listed}. spread is the median squared distance in C2 from "
+            "a new face to the templates, through the expert's afferents.",
+            tables=further_tables(shares),
+        ).rename(verdict="claim_verdict")
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        from cortex.studies.replicate.robustness_figures import figures
+
+        return figures(results)
+
+    def table(self, results: xr.Dataset) -> pd.DataFrame:
+        columns = results[["claim_verdict", "spread"]].rename(claim_verdict="verdict")
+        return columns.to_dataframe(["variant", "claim"])
+
+    def _judge(self, settings: dict[str, Any]) -> xr.Dataset:
+        def on_variant(study: Any) -> Any:
+            return study.replace(stimulus=study.stimulus.replace(**settings))
+
+        runs = [on_variant(study).cached_results() for study in self.experiments.values()]
+        checks = [check._replace(fitted=False) for run in runs for check in checks_of(run)]
+        parts = {check.name: check.verdict for check in checks if check.part}
+        shared = {name: getattr(self, name) for name in ("stimulus", *SHARED)}
+        design = on_variant(Inversion(**shared))
+        return xr.Dataset(
+            {
+                "verdict": verdicts(checks, CLAIMS)["verdict"],
+                "part_verdict": xr.DataArray(list(parts.values()), {"part": list(parts)}),
+                "spread": _spread(design),
+                "example": (
+                    ("row", "col"),
+                    design.renderings.pictures(design.identities("test", 1))[0],
+                ),
+            }
+        )
+
+
+def _spread(design: Inversion) -> float:
+    """The median squared distance from a new upright face to the templates."""
+    strangers, _ = design.renderings.upright_and_inverted(design.identities("test", STRANGERS))
+    units = TunedUnits.tune(design.templates.population.templates[:, 0], EXPERT_AFFERENTS, 1.0)
+    return float(np.median(units.squared_distance(jnp.asarray(strangers))))
+
+
+def _shares(verdict: xr.DataArray) -> pd.DataFrame:
+    names = np.unique(verdict)
+    return pd.DataFrame({name: (verdict == name).mean("variant").to_series() for name in names})
