@@ -30,6 +30,9 @@ def write_report(
         job_verdicts=_html(
             pd.DataFrame(json.loads(results.attrs.get("verdicts", "{}"))).T, index=True
         ),
+        alternatives=json.loads(
+            results.attrs.get("alternatives", '{"other_reading": "Other reading"}')
+        ),
         claims=_records(results, "claim"),
         checks=_records(results, "check"),
         figures=figures,

@@ -166,7 +166,7 @@ def record(
         with tallying() as tallies:
             data = (write or study.write)(draft)
         table = study.table(data)
-        if description := " ".join([study.stimulus.describe(), *report(tallies)]).strip():
+        if description := " ".join([study.describe_stimulus(), *report(tallies)]).strip():
             data.attrs["summary"] = f"{data.attrs.get('summary', '')} {description}".strip()
         data.attrs |= {
             "title": (type(study).__doc__ or type(study).__name__).strip().splitlines()[0],

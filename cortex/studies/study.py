@@ -243,6 +243,10 @@ class Study(Settings):
         made = self.claims.get(claim)
         return bool(made and made.covers(self.stimulus, self.features, self.pooling.over))
 
+    def describe_stimulus(self) -> str:
+        """A sentence for the summary, on anything about the stimulus that was not asked for."""
+        return self.stimulus.describe()
+
     def fitted_parts(self) -> set[str]:
         """The parts of claims, such as `T9.expert`, that this run's stimulus was calibrated on."""
         return set()

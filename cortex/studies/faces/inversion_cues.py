@@ -18,8 +18,9 @@ from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies.parts.observers import Tuning, accuracy_grid
 from cortex.studies.parts.pairs import PartnerCount, TargetCount, inversion_effect
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
+from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.inversion import Inversion
-from cortex.studies.study import Defaults, Plates, Study
+from cortex.studies.study import Defaults, Plates
 
 PREDICTION = (
     "Prediction: whole heads and outlines give an inversion effect with every kind of feature, "
@@ -36,7 +37,7 @@ SIGMAS = 0.005 * 2 ** (np.arange(41) / 4)
 EXAMPLES = 8
 
 
-class InversionCues(Study):
+class InversionCues(OnCalibratedStimuli):
     """What carries the inversion effect
 
     The thesis's expert sees each of the `displays` through each of the `encoders`. Any features
@@ -62,10 +63,6 @@ class InversionCues(Study):
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_targets: TargetCount = 10
     n_partners: PartnerCount = 8
-
-    @classmethod
-    def groups(cls, given: Defaults) -> Defaults:
-        return Inversion.groups(given)
 
     @field_validator("encoders", mode="before")
     @classmethod

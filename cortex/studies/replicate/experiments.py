@@ -17,13 +17,16 @@ from cortex.studies.rosen2003.inversion import Inversion
 from cortex.studies.rosen2003.rotation import Rotation
 
 CLAIMS = thesis.CLAIMS | poster.CLAIMS
+# More test objects than the thesis had, so that no verdict turns on a few, and fewer morph levels.
+FEW_MORPHS = (0.25, 0.5, 0.75)
+GRID = {TARGET: ExpertiseGrid, "n_targets": 24, "thesis": {}}
 THESIS: dict[str, dict[str, Any]] = {
-    "inversion": {TARGET: Inversion},
-    "fmri": {TARGET: Fmri},
-    "grid": {TARGET: ExpertiseGrid},
-    "cars": {TARGET: Inversion, "stimulus": {TARGET: Cars}},
-    "learned": {TARGET: ExpertiseGrid, "features": {TARGET: Learned}},
-    "rotation": {TARGET: Rotation},
+    "inversion": {TARGET: Inversion, "n_targets": 24, "morphs": FEW_MORPHS},
+    "fmri": {TARGET: Fmri, "n_objects": 72},
+    "grid": GRID,
+    "cars": {TARGET: Inversion, "stimulus": {TARGET: Cars}, "n_targets": 16, "morphs": (0.5,)},
+    "learned": GRID | {"features": {TARGET: Learned}},
+    "rotation": {TARGET: Rotation, "n_targets": 16, "morphs": (0.5,)},
 }
 POSTER: dict[str, dict[str, Any]] = {
     "invariance": {TARGET: Invariance},

@@ -1,108 +1,102 @@
 """`+experiment=replicate`: every claim of both papers, on one page."""
 
+import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import xarray as xr
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from cortex.encoders import Hardwired
 from cortex.progress import track
 from cortex.settings import Named
 from cortex.stats.verdicts import Check, checks_of, over_seeds, parts_table, verdicts
-from cortex.stimuli import Faces
 from cortex.store.files import write_table
 from cortex.store.nesting import nest
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.replicate.experiments import CLAIMS, POSTER, THESIS
-from cortex.studies.study import Defaults, Plates, Study
+from cortex.studies.replicate.paper_study import PaperStudy
+from cortex.studies.replicate.summary import calibration_note, five_sentences
+from cortex.studies.rosen2003.calibrated import spread_in_c2, uncalibrated
+from cortex.studies.rosen2003.inversion import Inversion
+from cortex.studies.study import Plates, Study
 
 UNTESTED = "untested"
+ALTERNATIVES = {"uncalibrated": "Standard stimuli", "other_reading": "Other reading of the noise"}
 NOTE = (
     "T marks the thesis and P the poster. With several seeds, a thesis value is their mean, its "
     "interval is Student's, and floor and ceiling are judged on means too. Other intervals "
-    "resample the test identities. Figures show the first seed. By default both alternatives of a "
-    "trial get noise; in the thesis's wording only the target does. The last column gives the "
-    "verdict under that other reading, where it differs."
+    "resample the test identities. Figures show the first seed. The last columns give the verdict "
+    "on our standard, uncalibrated stimuli, and with noise on the target alone, as in the thesis's "
+    "wording, instead of on both alternatives."
 )
 
 
-class Replicate(Study):
+class Replicate(PaperStudy):
     """Replication of Rosen (2003) and of Leibo, Mutch & Poggio (2011)
 
-    The `thesis` experiments run at `n_seeds` seeds from `seed` on, under both readings of the
-    noise. The `poster` experiments, which have splits of their own, run once.
+    The `thesis` experiments run at `n_seeds` seeds from `seed` on: as they are, on the standard
+    stimuli, and under the other reading of the noise. The `poster` experiments, which have splits
+    of their own, run once.
     """
 
-    no_pooling = "each experiment of the papers has its own pooling"
-
     claims = CLAIMS
+    parts = {"thesis": THESIS, "poster": POSTER}  # noqa: RUF012
 
     n_seeds: int = Field(5, ge=1, le=100)
     thesis: Named[Study]
     poster: Named[Study]
 
-    @classmethod
-    def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
-        shared = {
-            name: cls.setting(name, given) for name in ("seed", "cache_dir", "cache_gigabytes")
-        }
-        size = {"size": getattr(stimulus, "size", None)}
-        return {
-            paper: {
-                name: own | shared | {"stimulus": own.get("stimulus", {}) | size}
-                for name, own in experiments.items()
-            }
-            for paper, experiments in (("thesis", THESIS), ("poster", POSTER))
-        }
-
-    @field_validator("stimulus", "features")
-    @classmethod
-    def _papers_settings(cls, chosen: Any) -> Any:
-        if chosen != (Faces(size=chosen.size) if type(chosen) is Faces else Hardwired()):
-            raise ValueError(
-                "each experiment of the papers has its own stimulus and features. Only "
-                "stimulus.size applies to all; change one as in +thesis.fmri.stimulus.hair=true"
-            )
-        return chosen
-
     def run(self) -> xr.Dataset:
-        jobs = list(self.poster.items())
+        jobs = [(name, study, {}) for name, study in self.poster.items()]
         for seed in range(self.seed, self.seed + self.n_seeds):
-            jobs += [(name, study.replace(seed=seed)) for name, study in self.thesis.items()]
+            seeded = {name: study.replace(seed=seed) for name, study in self.thesis.items()}
+            jobs += [(name, study, _alternatives(study)) for name, study in seeded.items()]
         shown: dict[str, xr.Dataset] = {}
-        usual: dict[int, list[Check]] = {}
-        other: dict[int, list[Check]] = {}
-        for name, study in track(jobs, len(jobs), "experiments"):
+        # For each condition and seed, the checks that no earlier experiment has made.
+        found: dict[str, dict[int, dict[Any, Check]]] = defaultdict(lambda: defaultdict(dict))
+        for name, study, others in track(jobs, len(jobs), "experiments"):
             results = study.cached_results()
             shown.setdefault(name, results)
-            _add(usual.setdefault(study.seed, []), results)
-            if hasattr(study, "noise_on"):
-                reading = "target" if study.noise_on == "both" else "both"
-                results = study.replace(noise_on=reading).cached_results()
-            _add(other.setdefault(study.seed, []), results)
+            for condition in ("verdict", *ALTERNATIVES):
+                own = others[condition].cached_results() if condition in others else results
+                for check in checks_of(own):
+                    found[condition][study.seed].setdefault(check.key, check)
 
-        results = verdicts(over_seeds(list(usual.values())), CLAIMS)
-        claims = [claim for claim in CLAIMS if claim in results["claim"]]
-        results = results.sel(claim=claims)
+        by_seed = {name: [[*run.values()] for run in runs.values()] for name, runs in found.items()}
+        pooled = {name: verdicts(over_seeds(runs), CLAIMS) for name, runs in by_seed.items()}
+        claims = [claim for claim in CLAIMS if claim in pooled["verdict"]["claim"]]
 
-        def verdict(checks: list[Check]) -> list[str]:
-            found = verdicts(checks, CLAIMS)["verdict"].to_series() if checks else {}
-            return [found.get(claim, UNTESTED) for claim in claims]
+        def by_claim(judged: xr.Dataset) -> list[str]:
+            return judged["verdict"].to_series().reindex(claims, fill_value=UNTESTED).tolist()
 
-        results = results.assign(
-            other_reading=("claim", verdict(over_seeds(list(other.values())))),
-            verdict_by_seed=(("run", "claim"), [verdict(checks) for checks in usual.values()]),
-            run=list(usual),
+        results = (
+            pooled["verdict"]
+            .sel(claim=claims)
+            .assign(
+                {name: ("claim", by_claim(pooled[name])) for name in ALTERNATIVES},
+                verdict_by_seed=(
+                    ("run", "claim"),
+                    [by_claim(verdicts(checks, CLAIMS)) for checks in by_seed["verdict"]],
+                ),
+                run=list(found["verdict"]),
+            )
         )
-        counts = results["verdict"].to_series().str.replace("_", " ").value_counts()
+        if isinstance(design := self.thesis.get("inversion"), Inversion):
+            both = design, _alternatives(design)["uncalibrated"]
+            results["spread_in_c2"] = "stimuli", [spread_in_c2(one.templates) for one in both]
+        standard = parts_table(pooled["uncalibrated"]).drop(columns=["measure", "paper", "rule"])
+        tables = {
+            "Test objects at each seed": self._counts(),
+            "Verdicts at each seed alone": _by_seed(results),
+            "The thesis's parts on the standard stimuli": standard[standard["claim"] > "T"],
+        }
         return nest(results, shown).assign_attrs(
-            summary=f"Of {len(claims)} claims: "
-            + ", ".join(f"{n} {name}" for name, n in counts.items())
-            + f". The thesis's are judged on their mean over {self.n_seeds} seeds.",
-            claims_note=NOTE,
-            tables=further_tables({"Verdicts at each seed alone": _by_seed(results)}),
+            summary=five_sentences(results),
+            claims_note=f"{calibration_note()} {NOTE}",
+            alternatives=json.dumps(ALTERNATIVES),
+            tables=further_tables(tables),
         )
 
     def write(self, folder: Path) -> xr.Dataset:
@@ -120,13 +114,26 @@ class Replicate(Study):
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         """The numbers are those of each claim's first part; the verdict rests on all its parts."""
         first = parts_table(results).drop_duplicates("claim").set_index("claim")
-        return first[["measure", "paper", "ours"]].join(results["verdict"].to_series(), how="right")
+        both = results[["verdict", "uncalibrated"]].to_dataframe()
+        return first[["measure", "paper", "ours"]].join(both, how="right")
+
+    def _counts(self) -> pd.DataFrame:
+        """Ours beside the thesis's, which are the single experiments' defaults."""
+        rows = {}
+        for name, study in self.thesis.items():
+            count = "n_targets" if hasattr(study, "n_targets") else "n_objects"
+            own = type(study)(stimulus=study.stimulus)
+            rows[name] = {"here": getattr(study, count, None), "thesis": getattr(own, count, None)}
+        return pd.DataFrame(rows).T.rename_axis("experiment")
 
 
-def _add(checks: list[Check], results: xr.Dataset) -> None:
-    """Add an experiment's checks, except those that another has made."""
-    made = {check.key for check in checks}
-    checks += [check for check in checks_of(results) if check.key not in made]
+def _alternatives(study: Any) -> dict[str, Any]:
+    others = {"uncalibrated": study.replace(stimulus=uncalibrated(study.stimulus))}
+    if hasattr(study, "noise_on"):
+        others["other_reading"] = study.replace(
+            noise_on="target" if study.noise_on == "both" else "both"
+        )
+    return others
 
 
 def _by_seed(results: xr.Dataset) -> pd.DataFrame:

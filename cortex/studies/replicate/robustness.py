@@ -3,19 +3,17 @@
 from itertools import product
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import xarray as xr
 from pydantic import Field, model_validator
 
-from cortex.model import TunedUnits
 from cortex.progress import track
 from cortex.settings import TARGET, Named
 from cortex.stats.verdicts import REPRODUCED, checks_of, verdicts
 from cortex.studies.parts.datasets import further_tables
-from cortex.studies.parts.widths import EXPERT_AFFERENTS
 from cortex.studies.replicate.paper_study import SHARED, PaperStudy
+from cortex.studies.rosen2003.calibrated import spread_in_c2
 from cortex.studies.rosen2003.claims import CLAIMS
 from cortex.studies.rosen2003.expertise_grid import ExpertiseGrid
 from cortex.studies.rosen2003.fmri import Fmri
@@ -37,7 +35,6 @@ VARIANTS = {
     )
     for (name, look), gamma, spread, lamp in product(LOOKS.items(), (1, 2), (1, 1.5), (10, 25))
 }
-STRANGERS = 18
 
 
 class Robustness(PaperStudy):
@@ -105,20 +102,13 @@ class Robustness(PaperStudy):
             {
                 "verdict": verdicts(checks, CLAIMS)["verdict"],
                 "part_verdict": xr.DataArray(list(parts.values()), {"part": list(parts)}),
-                "spread": _spread(design),
+                "spread": spread_in_c2(design.templates),
                 "example": (
                     ("row", "col"),
                     design.renderings.pictures(design.identities("test", 1))[0],
                 ),
             }
         )
-
-
-def _spread(design: Inversion) -> float:
-    """The median squared distance from a new upright face to the templates."""
-    strangers, _ = design.renderings.upright_and_inverted(design.identities("test", STRANGERS))
-    units = TunedUnits.tune(design.templates.population.templates[:, 0], EXPERT_AFFERENTS, 1.0)
-    return float(np.median(units.squared_distance(jnp.asarray(strangers))))
 
 
 def _shares(verdict: xr.DataArray) -> pd.DataFrame:

@@ -23,13 +23,13 @@ from cortex.studies.parts.observers import (
     tunings_in,
 )
 from cortex.studies.parts.templates import Templates
-from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.grid_claims import BANDS, PARAMETERS, Cells, grid_checks, trend_checks
 from cortex.studies.study import Plates
 
 MAX_CELLS = 500_000
 CELLS_AT_ONCE = 500
-CALIBRATED = "Calibrated observers: nearest to the thesis's scores, then tested on fresh identities"
+NEAREST = "The observers nearest to the thesis's scores, then tested on fresh identities"
 BASES = ("expert", "novice")
 
 
@@ -43,13 +43,11 @@ class Grid(Settings):
     sigma: Levels[Sigma] = (0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.4, 0.8)
 
 
-class ExpertiseGrid(ObserverStudy):
+class ExpertiseGrid(ObserverStudy, OnCalibratedStimuli):
     """From expert to novice: the parameter grid
 
     Every combination of the five parameters, upright and inverted, at the 50% morph.
     """
-
-    claims = CLAIMS
 
     grid: Grid = Grid()
 
@@ -88,7 +86,7 @@ class ExpertiseGrid(ObserverStudy):
         ]
         coords = {name: ("cell", cells.settings[name].to_numpy()) for name in PARAMETERS}
         results = xr.concat(parts, "cell").assign_coords(coords).set_index(cell=PARAMETERS)
-        calibrated = self._calibrated(cells)
+        nearest = self._nearest(cells)
         return (
             results.unstack("cell")
             .transpose(*PARAMETERS, "orientation")
@@ -102,7 +100,7 @@ class ExpertiseGrid(ObserverStudy):
                 features=type(self.features).__name__.lower(),
                 upright_bands=list(BANDS),
                 observers=json.dumps({base: self.observers[base].model_dump() for base in BASES}),
-                tables=json.dumps({CALIBRATED: calibrated} if calibrated else {}),
+                tables=json.dumps({NEAREST: nearest} if nearest else {}),
             )
         )
 
@@ -141,7 +139,7 @@ class ExpertiseGrid(ObserverStudy):
         )
         return Cells(settings, by_pair, pairs.counts)
 
-    def _calibrated(self, cells: Cells) -> list[dict[str, object]]:
+    def _nearest(self, cells: Cells) -> list[dict[str, object]]:
         """The cell nearest to each published pair of scores, judged on identities it never saw."""
         rows = []
         for name, paper in self.published.items():

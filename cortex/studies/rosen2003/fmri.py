@@ -21,7 +21,7 @@ from cortex.studies.parts.pairs import (
 )
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
-from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.expertise_grid import Grid
 from cortex.studies.rosen2003.rules import FMRI_RANGE, fmri_checks
 from cortex.studies.study import Plates
@@ -32,13 +32,11 @@ MIN_ACTIVITY = 1e-3
 SETTINGS = ["n_afferents", "noise", "sigma"]
 
 
-class Fmri(ObjectStudy):
+class Fmri(ObjectStudy, OnCalibratedStimuli):
     """The fMRI fraction
 
     How much more active all the units are, on average, for upright than for inverted objects.
     """
-
-    claims = CLAIMS
 
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_objects: int = Field(18, ge=2, le=2000)

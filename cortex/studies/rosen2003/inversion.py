@@ -30,7 +30,7 @@ from cortex.studies.parts.pairs import (
 from cortex.studies.parts.people import People
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
 from cortex.studies.parts.widths import Widths
-from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.photograph_trials import draw_trials, in_parts
 from cortex.studies.rosen2003.rules import accuracy_checks, tuning_checks
 from cortex.studies.study import Defaults, Plates
@@ -40,7 +40,7 @@ from cortex.tasks.recognition import HEADLINE_MORPH
 BASELINE = "pixels"
 
 
-class Inversion(ObserverStudy):
+class Inversion(ObserverStudy, OnCalibratedStimuli):
     """The inversion effect as expertise
 
     Observers with units tuned to upright objects tell a studied object from its morphs, with all
@@ -51,7 +51,6 @@ class Inversion(ObserverStudy):
     and `n_templates=None` makes templates of half of the people.
     """
 
-    claims = CLAIMS
     rendered_only = ("morphs", "views", "lamps", *EXPRESSION_SETTINGS)
     photographs_only = ("n_photographs", "n_trials")
 

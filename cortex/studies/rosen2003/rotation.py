@@ -24,7 +24,7 @@ from cortex.studies.parts.pairs import (
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import TemplateCount, Templates
 from cortex.studies.parts.transformations import Angles, transformed
-from cortex.studies.rosen2003.claims import CLAIMS
+from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.rules import rotation_checks
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial
@@ -33,14 +33,12 @@ from cortex.tasks.recognition import NoiseOn
 CONDITIONS = ["layer", "orientation", "angle", "morph"]
 
 
-class Rotation(ObjectStudy):
+class Rotation(ObjectStudy, OnCalibratedStimuli):
     """Transfer of learning to new views
 
     An observer studies the standard view, then tells the object from its morph with both turned.
     It reads either the view-tuned units (VTUs) or the view-invariant units (VIUs) that pool them.
     """
-
-    claims = CLAIMS
 
     n_templates: TemplateCount = 95
     n_targets: TargetCount = 6
@@ -55,7 +53,7 @@ class Rotation(ObjectStudy):
 
     @classmethod
     def groups(cls, given: Defaults) -> Defaults:
-        return {"pooling": {"over": "viewpoint", "rule": "least_squares"}}
+        return super().groups(given) | {"pooling": {"over": "viewpoint", "rule": "least_squares"}}
 
     @model_validator(mode="after")
     def _units_exist(self) -> Self:
