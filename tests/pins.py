@@ -51,6 +51,10 @@ FIGURES = {
     "nonshape_cues": 3,
     "holistic": 5,
     "training": 3,
+    "calibrate": 2,
+    "noise_readings": 2,
+    "robustness": 3,
+    "inversion_cues": 3,
 }
 FULL_SIZE = {
     "full_inversion": "+experiment=inversion",
@@ -67,8 +71,11 @@ SLOW = (
     "face_patches",
     "fisher",
     "fit",
+    "inversion_cues",
     "metamers",
+    "noise_readings",
     "preferred",
+    "robustness",
 )
 
 

@@ -1,5 +1,7 @@
 """Settings that make each experiment small. They share shapes, and so compiled programs."""
 
+from cortex.studies.replicate.robustness import VARIANTS
+
 SMALL = "stimulus.size=48"
 THESIS = f"{SMALL} n_templates=32 n_targets=3 n_partners=2"
 POSTER = (
@@ -34,6 +36,11 @@ SIZES = {
     "holistic": f"{SMALL} n_templates=32 n_targets=3 patch_sizes=[4] patches_per_size=8",
     "training": f"{THESIS} n_steps=20 ~others.cars ~others.paperclips",
     "size_tolerance": f"{SMALL} n_objects=8 scales=[1,0.3]",
+    "calibrate": f"{SMALL} n_templates=32 n_objects=4 n_draws=1 grid.gamma=[1] grid.spread=[1,2] "
+    "grid.lamp_elevation=[8]",
+    "inversion_cues": f"{THESIS} criterion=0.7 displays=[whole,inner] ~encoders.natural "
+    "~encoders.inverted_face_patches encoders.face_patches.n_patches=8 "
+    "encoders.face_patches.patch_sizes=[4] encoders.face_patches.n_images=4",
 }
 LEARNED = "features.n_patches=160 features.n_images=4"
 
@@ -50,6 +57,17 @@ _REPLICATED = {
     "poster.classes": POSTER,
     "poster.transformations": POSTER,
 }
-SIZES["replicate"] = f"{SMALL} n_seeds=2 " + " ".join(
-    f"+{part}.{word}" for part, words in _REPLICATED.items() for word in words.split()
+
+
+def _within(parts):
+    return " ".join(f"++{part}.{word}" for part, words in parts.items() for word in words.split())
+
+
+SIZES["replicate"] = f"{SMALL} n_seeds=2 {_within(_REPLICATED)}"
+SIZES["noise_readings"] = f"{SMALL} n_draws=2 " + _within(
+    {"calibration.faces": SIZES["calibrate"], "calibration.cars": SIZES["calibrate"]}
 )
+_ROBUST = {f"experiments.{name}": _REPLICATED[f"thesis.{name}"] for name in ("inversion", "fmri")}
+_ROBUST |= {"experiments.grid": SIZES["expertise_grid"], "experiments.rotation": SIZES["rotation"]}
+_OTHER_VARIANTS = " ".join(f"~variants.{name}" for name in list(VARIANTS)[2:])
+SIZES["robustness"] = f"{SMALL} {_within(_ROBUST)} {_OTHER_VARIANTS}"

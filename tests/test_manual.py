@@ -42,7 +42,7 @@ REPLACED = {
 }
 # The pinned commands run anyway. That of `fit` leaves out the checks of the method.
 PINNED = {f"+experiment={name}": name for name in SMALL if name not in ("fit", "replicate")}
-PAGES = {"stimuli": "export", "replicate": "replication"}
+PAGES = {"stimuli": "export", "replicate": "replication", "calibrate": "calibration"}
 # The main measure, where the manual describes the table in words.
 MEASURES = {
     "extract": "mean_c2",
@@ -53,6 +53,7 @@ MEASURES = {
     "metamers": "relative_distance",
     "preferred": "synthesised",
     "size_tolerance": "accuracy",
+    "noise_readings": "accuracy",
 }
 RANGES = {
     "accuracy.*|auc|upright|inverted|mean_c2|synthesised|(best|median)_real": (0, 1),

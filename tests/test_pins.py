@@ -6,7 +6,8 @@ from pins import FIGURES, FULL_SIZE, SMALL, assert_pinned, small_cases
 
 from cortex.store import read_dataset
 
-WITHOUT_CLAIMS = ("holistic", "training", "inversion_learned")
+WITHOUT_CLAIMS = ("holistic", "training", "inversion_learned", "inversion_cues", "calibrate")
+WITHOUT_CLAIMS += ("noise_readings", "robustness")
 
 
 @pytest.mark.parametrize("name", small_cases(name for name in SMALL if name != "replicate"))
@@ -19,7 +20,7 @@ def test_a_run_writes_its_folder_and_its_pinned_table(name, small_run):
     if name in FIGURES:
         drawn = [len(list(folder.glob(f"figures/*.{suffix}"))) for suffix in ("png", "pdf")]
         assert [*drawn, page.count("data:image/png")] == [n_figures] * 3
-        n_claims = results.sizes.get("claim", 0)
+        n_claims = results["verdict"].size if "verdict" in results else 0
         assert page.count('<span class="verdict') == n_claims
         assert n_claims or name in WITHOUT_CLAIMS
 

@@ -86,7 +86,8 @@ class InversionCues(OnCalibratedStimuli):
         )
 
     def run(self) -> xr.Dataset:
-        coords = {"display": list(dict.fromkeys(self.displays)), "features": list(self.encoders)}
+        displays: list[str] = list(dict.fromkeys(self.displays))
+        coords = {"display": displays, "features": list(self.encoders)}
         cells = list(product(*coords.values()))
         found = [
             effect_at(self.criterion, self.design(display, self.encoders[name]))

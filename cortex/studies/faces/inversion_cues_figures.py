@@ -1,6 +1,7 @@
 """Figures of what carries the inversion effect."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,7 +15,9 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
     """The displays, the effect at equal upright accuracy, and the whole curves over sigma."""
     displays = results["display"].values
     names = [tick(name).replace("_", " ") for name in results["features"].values]
-    rows = {DISPLAYS[d]: (results["examples"].sel(display=d).values, []) for d in displays}
+    rows: dict[str, Any] = {
+        DISPLAYS[d]: (results["examples"].sel(display=d).values, []) for d in displays
+    }
     yield Plate("stimuli", sheet(rows), "The same faces in each display.")
 
     figure, ((axes,),) = panels(1, 1, 2.8)

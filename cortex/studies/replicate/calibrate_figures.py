@@ -1,6 +1,7 @@
 """Figures of the calibration, and of the readings of the noise."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,7 +13,7 @@ from cortex.studies.parts.figures import NAMES, paired_bars
 
 def calibration(results: xr.Dataset) -> Iterator[Plate]:
     """The stimuli before and after, and the loss over the grid."""
-    rows = {
+    rows: dict[str, Any] = {
         name.capitalize(): (results["examples"].sel(stimuli=name).values, [])
         for name in results["stimuli"].values
     }

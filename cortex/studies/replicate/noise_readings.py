@@ -57,7 +57,7 @@ class NoiseReadings(PaperStudy):
                 ]
                 if (reading, name) == (DEFAULT, "faces"):
                     by_noise = self._novice_by_noise(design, draws)
-        coords = {
+        coords: dict[str, list[str]] = {
             "reading": list(READINGS),
             "stimulus": list(self.calibration),
             "observer": OBSERVERS,

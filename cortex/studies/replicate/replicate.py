@@ -49,6 +49,7 @@ class Replicate(PaperStudy):
     poster: Named[Study]
 
     def run(self) -> xr.Dataset:
+        jobs: list[tuple[str, Study, dict[str, Study]]]
         jobs = [(name, study, {}) for name, study in self.poster.items()]
         for seed in range(self.seed, self.seed + self.n_seeds):
             seeded = {name: study.replace(seed=seed) for name, study in self.thesis.items()}
@@ -122,7 +123,7 @@ class Replicate(PaperStudy):
         rows = {}
         for name, study in self.thesis.items():
             count = "n_targets" if hasattr(study, "n_targets") else "n_objects"
-            own = type(study)(stimulus=study.stimulus)
+            own = study.model_validate({"stimulus": study.stimulus})
             rows[name] = {"here": getattr(study, count, None), "thesis": getattr(own, count, None)}
         return pd.DataFrame(rows).T.rename_axis("experiment")
 

@@ -1,7 +1,7 @@
 """`+experiment=robustness`: do the thesis's claims about faces survive a change of stimuli?"""
 
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from cortex.progress import track
 from cortex.settings import TARGET, Named
 from cortex.stats.verdicts import REPRODUCED, checks_of, verdicts
 from cortex.studies.parts.datasets import further_tables
-from cortex.studies.replicate.paper_study import SHARED, PaperStudy
+from cortex.studies.replicate.paper_study import PaperStudy
 from cortex.studies.rosen2003.calibrated import spread_in_c2
 from cortex.studies.rosen2003.claims import CLAIMS
 from cortex.studies.rosen2003.expertise_grid import ExpertiseGrid
@@ -41,7 +41,8 @@ class Robustness(PaperStudy):
     """Robustness of the thesis's claims
 
     The `experiments` are judged on each of the `variants`, which are settings of the faces. Each
-    finished experiment is cached, so an interrupted run resumes.
+    finished experiment is cached, so an interrupted run resumes. The rotation experiment needs
+    twice the images of all the others together, and so runs only with `turned_faces`.
     """
 
     parts = {  # noqa: RUF012
@@ -55,9 +56,12 @@ class Robustness(PaperStudy):
 
     experiments: Named[Study] = Field(min_length=1)
     variants: Named[dict[str, Any]] = Field(VARIANTS, min_length=1, max_length=1000)
+    turned_faces: bool = False
 
     @model_validator(mode="after")
-    def _variants_exist(self) -> "Robustness":
+    def _variants_exist(self) -> Self:
+        if not isinstance(self.experiments.get("inversion"), Inversion):
+            raise ValueError("the spread in C2 is measured in experiments.inversion, so keep it")
         for settings in self.variants.values():
             self.stimulus.replace(**settings)
         return self
@@ -68,7 +72,11 @@ class Robustness(PaperStudy):
         results["variant"] = list(self.variants)
         shares = {
             "Share of variants with each verdict, by claim": _shares(results["verdict"]),
-            "The same by part": _shares(results["part_verdict"]),
+            "The same by part, and the share whose value meets the rule, ignoring its interval": (
+                _shares(results["part_verdict"]).assign(
+                    value_alone=results["part_agrees"].mean("variant").to_series()
+                )
+            ),
         }
         holds = (results["verdict"] == REPRODUCED).mean("variant").to_series()
         listed = ", ".join(f"{claim} {share:.0%}" for claim, share in holds.items())
@@ -93,21 +101,27 @@ class Robustness(PaperStudy):
         def on_variant(study: Any) -> Any:
             return study.replace(stimulus=study.stimulus.replace(**settings))
 
-        runs = [on_variant(study).cached_results() for study in self.experiments.values()]
+        runs = [
+            on_variant(study).cached_results()
+            for study in self.experiments.values()
+            if self.turned_faces or not isinstance(study, Rotation)
+        ]
         checks = [check._replace(fitted=False) for run in runs for check in checks_of(run)]
-        parts = {check.name: check.verdict for check in checks if check.part}
-        shared = {name: getattr(self, name) for name in ("stimulus", *SHARED)}
-        design = on_variant(Inversion(**shared))
+        checks.sort(key=lambda check: list(CLAIMS).index(check.claim))
+        parts = [check for check in checks if check.part]
+        design = on_variant(self.experiments["inversion"])
         return xr.Dataset(
             {
                 "verdict": verdicts(checks, CLAIMS)["verdict"],
-                "part_verdict": xr.DataArray(list(parts.values()), {"part": list(parts)}),
+                "part_verdict": ("part", [part.verdict for part in parts]),
+                "part_agrees": ("part", [part.least < part.ours < part.most for part in parts]),
                 "spread": spread_in_c2(design.templates),
                 "example": (
                     ("row", "col"),
                     design.renderings.pictures(design.identities("test", 1))[0],
                 ),
-            }
+            },
+            {"part": [part.name for part in parts]},
         )
 
 

@@ -97,8 +97,7 @@ def _stimuli(results: xr.Dataset) -> list[str]:
 
 
 def _novice(results: xr.Dataset) -> list[str]:
-    checks = [check for check in checks_of(results) if check.claim == "T4"]
-    (effect,) = [check for check in checks if check.part] or [None]
+    effect = next((check for check in checks_of(results) if check.name == "T4.novice"), None)
     if effect is None:
         return []
     scores = f"The face novice scores {effect.floor_score:.2f} upright, where the thesis has 0.79"

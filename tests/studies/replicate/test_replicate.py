@@ -16,11 +16,12 @@ from cortex.studies.rosen2003.inversion import Inversion
 REPLICATE = f"+experiment=replicate {SIZES['replicate']}"
 
 
+@pytest.mark.slow
 def test_every_claim_gets_a_figure_and_a_verdict_that_its_data_decide(command, study, monkeypatch):
     folder = command(REPLICATE)
     table, results = pd.read_csv(folder / "results.csv"), read_dataset(folder / "results.nc")
     parts = pd.read_csv(folder / "parts.csv")
-    assert list(table) == ["claim", "measure", "paper", "ours", "verdict"]
+    assert list(table) == ["claim", "measure", "paper", "ours", "verdict", "uncalibrated"]
     assert table["claim"].tolist() == list(CLAIMS) == parts["claim"].unique().tolist()
     assert_pinned("replicate", table)
     assert not parts.duplicated(["claim", "part"]).any()
@@ -39,11 +40,21 @@ def test_every_claim_gets_a_figure_and_a_verdict_that_its_data_decide(command, s
     assert_allclose([expert["ours"], float(expert["paper"])], [effect, 0.9045 - 0.5733], atol=1e-6)
     assert unnest(results)["inversion"]["accuracy"].equals(alone[0]["accuracy"])
 
+    assert table.set_index("claim")["verdict"]["T2"] == "fitted" not in set(table["uncalibrated"])
+    sentences = results.attrs["summary"].splitlines()
+    assert len(sentences) == 5
+    assert (
+        re.findall(r"\((\w+)\)", sentences[1])
+        == table.query("verdict == 'reproduced'")["claim"].tolist()
+    )
+
     monkeypatch.setattr(Inversion, "run", None)  # so only the cache can answer
-    literal = study(f"+experiment=inversion {SIZES['inversion']} noise_on=target")
-    runs = [checks_of(literal.replace(seed=seed).cached_results()) for seed in (0, 1)]
-    expected = verdicts(over_seeds(runs), CLAIMS)["verdict"]
-    assert (results["other_reading"].sel(claim=expected["claim"]) == expected).all()
+    standard = "stimulus.gamma=2 stimulus.spread=1 stimulus.lamp_elevation=25"
+    for column, words in {"other_reading": "noise_on=target", "uncalibrated": standard}.items():
+        other = study(f"+experiment=inversion {SIZES['inversion']} {words}")
+        runs = [checks_of(other.replace(seed=seed).cached_results()) for seed in (0, 1)]
+        expected = verdicts(over_seeds(runs), CLAIMS)["verdict"]
+        assert (results[column].sel(claim=expected["claim"]) == expected).all()
 
 
 def test_the_papers_settings_change_only_by_name(study):

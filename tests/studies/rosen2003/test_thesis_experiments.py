@@ -12,7 +12,7 @@ from sizes import SMALL, THESIS
 
 from cortex.stimuli import morph
 from cortex.studies.parts.pairs import Pairs
-from cortex.studies.rosen2003.expertise_grid import CALIBRATED
+from cortex.studies.rosen2003.expertise_grid import NEAREST
 
 
 def slow_accuracy(study, observer, turns):
@@ -91,7 +91,7 @@ def test_the_thesis_grid_has_2496_cells_and_each_is_an_observer(study):
     assert_allclose(
         results["accuracy"].sel(settings).sel(orientation="inverted"), expected, atol=1e-4
     )
-    pick = json.loads(results.attrs["tables"])[CALIBRATED][0]
+    pick = json.loads(results.attrs["tables"])[NEAREST][0]
     assert pick["chosen on"] != pick["fresh set"]
     assert_allclose(
         pick["chosen on"],
