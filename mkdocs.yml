@@ -23,6 +23,7 @@ nav:
   - Replication: replication.md
   - Rules: rules.md
   - Calibration: calibration.md
+  - Robustness: robustness.md
   - The thesis:
       - inversion.md
       - expertise_grid.md
@@ -34,6 +35,7 @@ nav:
       - transform_specificity.md
       - nonshape_cues.md
   - Past the papers:
+      - inversion_cues.md
       - face_patches.md
       - holistic.md
       - training.md

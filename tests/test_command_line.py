@@ -105,7 +105,7 @@ def test_a_sweep_merges_its_jobs_and_names_the_one_that_failed(command, study, t
         command(f"-m {INVERSION} seed=0,1 observers.expert.sigma=0.1,-1,0.3")
     (folder,) = tmp_path.glob("outputs/*")
     table, results = pd.read_csv(folder / "results.csv"), read_dataset(folder / "results.nc")
-    assert list(table)[:2] == ["seed", "observers.expert.sigma"] and len(table) == 4 * 6
+    assert list(table)[:2] == ["seed", "observers.expert.sigma"] and len(table) == 4 * 8
     alone = (
         study(f"{INVERSION} seed=1 observers.expert.sigma=0.3")
         .run()["accuracy"]

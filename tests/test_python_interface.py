@@ -72,7 +72,7 @@ def test_a_mapping_changes_only_its_own_entries():
     words = "stimulus=cars stimulus.size=48 +stimulus.pitch=5 observers.expert.sigma=0.3 "
     words += "~observers.broad ++observers.novice.noise=1"
     assert study == load_study(["+experiment=inversion", *words.split()])
-    assert study.stimulus == Cars(size=48, pitch=5)
+    assert study.stimulus == Inversion(stimulus=Cars(size=48, pitch=5)).stimulus
     sigmas = {name: observer.sigma for name, observer in study.observers.items()}
     assert sigmas == {"expert": 0.3, "novice": 0.13}
 

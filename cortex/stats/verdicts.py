@@ -71,7 +71,9 @@ class Check(NamedTuple):
     def rule(self) -> str:
         if self.most == inf:
             return "" if self.least == -inf else f"above {self.least:g}"
-        return f"below {self.most:g}" if self.least == -inf else f"{self.least:g} to {self.most:g}"
+        if self.least == -inf:
+            return f"below {self.most:g}"
+        return f"from {self.least:g} to {self.most:g}"
 
     @property
     def verdict(self) -> str:

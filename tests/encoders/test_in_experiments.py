@@ -57,7 +57,7 @@ def test_the_others_refuse_before_any_work(name, features):
 
 def test_features_that_ignore_inversion_show_no_inversion_effect(cache_dir):
     study = studies.Inversion(features=amplitudes, morphs=[0.2, 0.5], cache_dir=cache_dir, **THESIS)
-    accuracy = study.result().table["accuracy"].unstack()
+    accuracy = study.result().table["accuracy"].unstack().drop("pixels")
     np.testing.assert_allclose(accuracy["upright"], accuracy["inverted"], atol=1e-3)
     assert accuracy["upright"]["expert"] > 0.6
 

@@ -50,13 +50,9 @@ def test_a_claims_verdict_follows_from_its_parts(parts, verdict):
 
 
 def test_a_study_marks_its_fitted_parts_and_the_mark_survives_pooling():
-    class Calibrated(Inversion):
-        def fitted_parts(self):
-            return {"T9.expert"}
-
     checks = [check(2, 3), check(0.2, 0.4, "novice")]
-    assert Inversion(stimulus=Cars()).verdicts(checks)["verdict"].item() == "partly"
-    results = Calibrated(stimulus=Cars()).verdicts(checks)
+    assert Inversion(stimulus=Cars(spread=1)).verdicts(checks)["verdict"].item() == "partly"
+    results = Inversion(stimulus=Cars()).verdicts(checks)
     assert results["verdict"].item() == "fitted"
     expert, novice = over_seeds([checks_of(results)] * 2)
     assert (expert.verdict, expert.ours, novice.verdict) == ("fitted", 2.5, "reproduced")

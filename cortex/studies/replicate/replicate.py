@@ -75,8 +75,8 @@ class Replicate(PaperStudy):
         results = (
             pooled["verdict"]
             .sel(claim=claims)
+            .assign({name: ("claim", by_claim(pooled[name])) for name in ALTERNATIVES})
             .assign(
-                {name: ("claim", by_claim(pooled[name])) for name in ALTERNATIVES},
                 verdict_by_seed=(
                     ("run", "claim"),
                     [by_claim(verdicts(checks, CLAIMS)) for checks in by_seed["verdict"]],

@@ -1,5 +1,6 @@
 """`+experiment=robustness`: do the thesis's claims about faces survive a change of stimuli?"""
 
+import json
 from itertools import product
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from pydantic import Field, model_validator
 
 from cortex.progress import track
 from cortex.settings import TARGET, Named
-from cortex.stats.verdicts import REPRODUCED, checks_of, verdicts
+from cortex.stats.verdicts import REPRODUCED, Check, checks_of, verdicts
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.replicate.paper_study import PaperStudy
 from cortex.studies.rosen2003.calibrated import spread_in_c2
@@ -101,12 +102,12 @@ class Robustness(PaperStudy):
         def on_variant(study: Any) -> Any:
             return study.replace(stimulus=study.stimulus.replace(**settings))
 
-        runs = [
-            on_variant(study).cached_results()
+        checks = [
+            check._replace(fitted=False)
             for study in self.experiments.values()
             if self.turned_faces or not isinstance(study, Rotation)
+            for check in _cached_checks(on_variant(study))
         ]
-        checks = [check._replace(fitted=False) for run in runs for check in checks_of(run)]
         checks.sort(key=lambda check: list(CLAIMS).index(check.claim))
         parts = [check for check in checks if check.part]
         design = on_variant(self.experiments["inversion"])
@@ -123,6 +124,14 @@ class Robustness(PaperStudy):
             },
             {"part": [part.name for part in parts]},
         )
+
+
+def _cached_checks(study: Study) -> list[Check]:
+    """Only these are kept, since saving and loading whole results is slow."""
+    stored = study.cache.fetch(
+        (study, "checks"), lambda: np.array(json.dumps(checks_of(study.replace().run())))
+    )
+    return [Check(*values) for values in json.loads(stored.item())]
 
 
 def _shares(verdict: xr.DataArray) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from matplotlib.ticker import LogLocator
 
 from cortex.report.style import Plate, legend, panels, sheet
 
@@ -43,7 +44,9 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         row[0].set(xlabel="Share of variants", xlim=(0, 1), ylim=(len(y) - 0.5, -0.5))
         row[0].set_yticks(y, labels)
         row[1].set(xlabel="Spread in C2 (median squared distance to the templates)", xscale="log")
+        row[1].xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         row[1].xaxis.set_major_formatter("{x:g}")
+        row[1].xaxis.set_minor_formatter("")
         legend(figure, row[0])
         caption = f"How often each of the {name} holds, and each variant's verdict by its spread."
         yield Plate(name, figure, caption)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
 import xarray as xr
 
 from cortex.stats.verdicts import (
@@ -11,35 +12,36 @@ from cortex.stats.verdicts import (
     PARTLY,
     REPRODUCED,
     checks_of,
+    parts_table,
 )
 from cortex.stimuli import Faces
 from cortex.studies.rosen2003.calibrated import CALIBRATED, CARICATURE_SPREAD, calibrated_words
 
 GISTS = {
-    "T1": "experts' units are tuned more sharply",
+    "T1": "the tuning of expert and novice units",
     "T2": "the fMRI fraction",
     "T3": "the face expert's inversion effect",
-    "T4": "the face novice's lack of one",
+    "T4": "the face novice's lack of an inversion effect",
     "T5": "the trends in each parameter",
-    "T6": "no one change turns expert into novice",
-    "T7": "only a wider sigma betters the expert",
-    "T8": "only afferents and sigma move the effect",
+    "T6": "the need for several changes between expert and novice",
+    "T7": "the expert's gain from a wider sigma alone",
+    "T8": "the effect's dependence on afferents and sigma alone",
     "T9": "the same pattern with cars",
     "T10": "the same trends with learned features",
-    "T11": "pooling helps with turned faces",
-    "T12": "inverted faces transfer poorly across views",
-    "P1": "C2 ignores translation",
-    "P2": "skin and hair reveal identity",
-    "P3": "invariance is class-specific",
-    "P4": "invariance is transformation-specific",
-    "P5": "back views and extreme light hide identity",
+    "T11": "the gain from pooling on turned faces",
+    "T12": "the poor transfer of inverted faces across views",
+    "P1": "invariance to translation",
+    "P2": "recognition by skin and hair",
+    "P3": "class-specific invariance",
+    "P4": "transformation-specific invariance",
+    "P5": "the loss of identity from behind and in extreme light",
 }
 OUTCOMES = {
-    REPRODUCED: "reproduce",
-    PARTLY: "hold in part",
-    NOT_REPRODUCED: "fail",
-    INCONCLUSIVE: "cannot be decided",
-    FITTED: "were fitted",
+    REPRODUCED: "reproduced",
+    PARTLY: "partly reproduced",
+    NOT_REPRODUCED: "not reproduced",
+    INCONCLUSIVE: "inconclusive",
+    FITTED: "fitted",
 }
 PILOTS = (
     "The other claims were not fitted and are judged on fresh identities, but pilot runs had seen "
@@ -49,20 +51,32 @@ PILOTS = (
 
 def five_sentences(results: xr.Dataset) -> str:
     """The counts, what holds, what does not, what the calibration changed, and the novice."""
-    verdict = results["verdict"].to_series()
+    verdict, parts = results["verdict"].to_series(), parts_table(results)
 
-    def named(outcome: str) -> str:
-        return _listed(f"{GISTS[claim]} ({claim})" for claim in verdict.index[verdict == outcome])
+    def n_parts(outcome: str) -> pd.Series:
+        found = (parts["verdict"] == outcome).groupby(parts["claim"]).sum()
+        return found.reindex(verdict.index)
 
+    def named(claims: pd.Series, counted: pd.Series | None = None) -> str:
+        def share(claim: str) -> str:
+            total = sum(parts["claim"] == claim)
+            return "" if counted is None else f", {counted[claim]} of {total} parts"
+
+        return _listed(f"{GISTS[claim]} ({claim}{share(claim)})" for claim in claims.index[claims])
+
+    holding, failing = n_parts(REPRODUCED), n_parts(NOT_REPRODUCED)
+    holds = named(verdict == REPRODUCED)
+    if (unrefuted := (verdict == INCONCLUSIVE) & (holding > 0) & (failing == 0)).any():
+        holds += f"; and, with their other parts undecided, {named(unrefuted, holding)}"
     counts = _listed(
         f"{n} {words}" for outcome, words in OUTCOMES.items() if (n := sum(verdict == outcome))
     )
     return "\n".join(
         [
-            f"Of {len(verdict)} claims of Rosen (2003) and of Leibo, Mutch & Poggio (2011), "
-            f"{counts}.",
-            f"What holds: {named(REPRODUCED)}.",
-            f"What fails: {named(NOT_REPRODUCED)}; and what fails in part: {named(PARTLY)}.",
+            f"The {len(verdict)} claims of Rosen (2003) and of Leibo, Mutch & Poggio (2011) come "
+            f"out as {counts}.",
+            f"What holds: {holds}.",
+            f"What fails: {named(failing > 0, failing)}.",
             *_stimuli(results),
             *_novice(results),
         ]

@@ -41,7 +41,8 @@ def test_it_fits_the_fractions_that_fmri_reports_but_on_identities_of_its_own(st
 def test_each_reading_of_the_noise_matches_simulated_trials(reading, study, rng):
     design = study(f"+experiment=inversion {SIZES['inversion']}")
     population, trial = trials(design, "")
-    observer = Observer(n_afferents=160, noise=0.2, n_units=32, n_most_active=8, sigma=0.2)
+    level = 0.5 if reading == "squared" else 0.2  # so that accuracy is off the ceiling
+    observer = Observer(n_afferents=160, noise=level, n_units=32, n_most_active=8, sigma=0.2)
     found = readings.accuracy(reading, observer, population, trial, design.ranks())
 
     units = population.units(160, 0.2)
@@ -51,7 +52,7 @@ def test_each_reading_of_the_noise_matches_simulated_trials(reading, study, rng)
     noise = {
         "both": rng.normal(0, 0.2, shape),
         "target": rng.normal(0, 0.2, shape) * np.reshape([1, 0], (2, 1, 1, 1, 1, 1)),
-        "squared": rng.normal(0, 0.04, shape),
+        "squared": rng.normal(0, 0.25, shape),
         "uniform": rng.uniform(0, 0.2, shape),
     }[reading]
     near, far = (

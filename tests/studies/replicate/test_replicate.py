@@ -43,6 +43,8 @@ def test_every_claim_gets_a_figure_and_a_verdict_that_its_data_decide(command, s
     assert table.set_index("claim")["verdict"]["T2"] == "fitted" not in set(table["uncalibrated"])
     sentences = results.attrs["summary"].splitlines()
     assert len(sentences) == 5
+    failed = parts.query("verdict == 'not_reproduced'")["claim"].unique().tolist()
+    assert re.findall(r"\((\w+),", sentences[2]) == failed
     assert (
         re.findall(r"\((\w+)\)", sentences[1])
         == table.query("verdict == 'reproduced'")["claim"].tolist()

@@ -153,7 +153,8 @@ def test_a_folder_of_any_name_and_without_labels(name, command, tmp_path):
 def test_exported_stimuli_read_back_with_their_labels(command, study):
     folder = command(
         "+experiment=stimuli stimulus.size=48 n_identities=5 morphs=[] views=[0,30] "
-        "orientations=[upright,inverted] figures=null"
+        "orientations=[upright,inverted] figures=null "
+        "stimulus.gamma=1 stimulus.spread=2 stimulus.lamp_elevation=8"
     )
     words = f"stimulus=folder stimulus.path={folder}/stimuli stimulus.size=null"
     results = study(f"+experiment=extract {words}").run()
