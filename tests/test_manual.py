@@ -26,6 +26,7 @@ SNIPPETS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 # For a command that matches the key, these settings come last.
 SMALLER = {
     "features=learned": LEARNED,
+    "features=face_patches": "features.n_patches=8 features.patch_sizes=[4] features.n_images=4",
     "=fit$": "recovery.n_datasets=2 recovery.n_pairs=0",
     "=(metamers|preferred)": "n_steps=2 layer=c2",
     "sharing=true": "~more.cars ~more.paperclips",

@@ -15,7 +15,7 @@ from cortex.stats.verdicts import (
     parts_table,
 )
 from cortex.stimuli import Faces
-from cortex.studies.rosen2003.calibrated import CALIBRATED, CARICATURE_SPREAD, calibrated_words
+from cortex.studies.rosen2003.calibrated import calibrated_words
 
 GISTS = {
     "T1": "the tuning of expert and novice units",
@@ -85,15 +85,10 @@ def five_sentences(results: xr.Dataset) -> str:
 
 def calibration_note() -> str:
     """What a reader should know about the calibrated stimuli."""
-    caricatures = CALIBRATED[Faces]["spread"] >= CARICATURE_SPREAD
-    looks = (
-        "the more distinctive of them look like caricatures"
-        if caricatures
-        else "they look ordinary"
-    )
     return (
         f"By default the thesis's {calibrated_words(Faces)}, fitted to its fMRI values; by a "
-        f"model's judgement, {looks}. Its cars are fitted to the car expert's scores. {PILOTS}"
+        "model's judgement, many of them look like caricatures. Its cars are fitted to the car "
+        f"expert's scores. {PILOTS}"
     )
 
 

@@ -20,7 +20,6 @@ CALIBRATED: dict[type, dict[str, float]] = {
     Cars: {"gamma": 2, "spread": 0.5, "lamp_elevation": 50},
 }
 FITTED_PARTS = {Faces: {f"T2.{name}" for name in FMRI_SETTINGS}, Cars: {"T9.expert"}}
-CARICATURE_SPREAD = 1.5  # judged by eye; see docs/stimuli.md
 STRANGERS = 18
 
 

@@ -75,8 +75,8 @@ class Fmri(ObjectStudy, OnCalibratedStimuli):
         )
         if not active.all():
             summary += (
-                " Where inverted objects leave the units silent there is no percentage, and so no "
-                f"row ({int((~active).sum())} settings); results.nc has their activity."
+                f" In {int((~active).sum())} of them inverted objects leave the units silent, so "
+                "there is no percentage and no row; results.nc has the activity."
             )
         return results.assign(
             activity=activity.isel(resample=0),
