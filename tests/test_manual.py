@@ -82,6 +82,9 @@ def assert_sound(name, table):
     """The table has the manual's columns, and every number is finite and possible."""
     documented = documented_columns(name)
     assert documented and set(documented) <= set(table) and len(table)
+    if name == "replicate":  # a small run lacks the conditions of some parts, and says so
+        table = table[table["measure"] != "Not measured"]
+        assert len(table) > 10
     numbers = table.select_dtypes("number").drop(columns=MAY_BE_UNDEFINED, errors="ignore")
     if name == "fit":  # a note is empty where there is nothing to say
         numbers = numbers.drop(columns="note", errors="ignore")
