@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 Defaults = dict[str, Any]
 Plates = Iterable["Plate"]
+# What an experiment hands on to those that it runs as its parts.
+SHARED = ("seed", "cache_dir", "cache_gigabytes")
 
 
 class Study(Settings):

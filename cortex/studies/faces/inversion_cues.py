@@ -20,7 +20,7 @@ from cortex.studies.parts.pairs import PartnerCount, TargetCount, inversion_effe
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
 from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.inversion import Inversion
-from cortex.studies.study import Defaults, Plates
+from cortex.studies.study import SHARED, Defaults, Plates
 
 PREDICTION = (
     "Prediction: whole heads and outlines give an inversion effect with every kind of feature, "
@@ -78,7 +78,7 @@ class InversionCues(OnCalibratedStimuli):
 
     def design(self, display: str, features: Features) -> Inversion:
         """The inversion experiment on one display, with one kind of feature."""
-        shared = ("seed", "cache_dir", "cache_gigabytes", "n_templates", "n_targets", "n_partners")
+        shared = (*SHARED, "n_templates", "n_targets", "n_partners")
         return Inversion(
             stimulus=self.stimulus.replace(**DISPLAYS[display]),
             features=features,

@@ -1,6 +1,5 @@
 """`+experiment=invariance`: the same-different task of Leibo, Mutch & Poggio (2011)."""
 
-from functools import cached_property
 from itertools import chain
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,6 @@ import pandas as pd
 import xarray as xr
 from pydantic import Field
 
-from cortex.encoders.encoder import Examples
 from cortex.settings import Levels
 from cortex.stimuli import Faces, Scene, Stimulus
 from cortex.stimuli.stimulus import Photographs
@@ -25,7 +23,7 @@ from cortex.studies.leibo2011.protocol import (
 )
 from cortex.studies.leibo2011.rules import extreme_checks, translation_checks
 from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
-from cortex.studies.parts.people import People
+from cortex.studies.parts.people import OnPeople
 from cortex.studies.parts.transformations import step_names
 from cortex.studies.study import Defaults, Plates
 
@@ -33,7 +31,7 @@ from cortex.studies.study import Defaults, Plates
 ROOM = 0.5
 
 
-class Invariance(PosterStudy):
+class Invariance(PosterStudy, OnPeople):
     """Invariance, layer by layer
 
     Pixels, C1, C2, S3 and C3 in the same-different task, over a growing range of views, lamps
@@ -60,14 +58,6 @@ class Invariance(PosterStudy):
     @classmethod
     def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
         return {"n_templates": None} if isinstance(stimulus, Photographs) else {}
-
-    @cached_property
-    def people(self) -> People:
-        return People(self, self.n_templates, self.n_photographs)
-
-    def training_images(self) -> Examples:
-        photographs = isinstance(self.stimulus, Photographs)
-        return self.people.training_images() if photographs else self.stimulus
 
     def run(self) -> xr.Dataset:
         if isinstance(self.stimulus, Photographs):

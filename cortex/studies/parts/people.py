@@ -1,7 +1,7 @@
 """Who is in a set of photographs, and who serves as a template."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,13 @@ import xarray as xr
 from jaxtyping import Float
 
 from cortex.encoders import Encoder, Pixels, represent
+from cortex.encoders.encoder import Examples
 from cortex.errors import UserError
 from cortex.stimuli import StimulusSet, upright
 from cortex.stimuli.files.folder_contents import natural_order
 from cortex.stimuli.files.manifest import CONDITIONS
 from cortex.stimuli.sources import Rows
+from cortex.stimuli.stimulus import Photographs
 from cortex.stimuli.transforms import Transform
 from cortex.studies.parts.datasets import with_examples
 from cortex.studies.parts.pooling import Pooling, Population
@@ -30,6 +32,18 @@ class Split(NamedTuple):
 
     templates: list[Rows]
     tests: list[Rows]
+
+
+class OnPeople(Study):
+    """An experiment that also takes photographs. It has `n_templates` and `n_photographs`."""
+
+    @cached_property
+    def people(self: Any) -> "People":
+        return People(self, self.n_templates, self.n_photographs)
+
+    def training_images(self) -> Examples:
+        photographs = isinstance(self.stimulus, Photographs)
+        return self.people.training_images() if photographs else self.stimulus
 
 
 class People:

@@ -17,12 +17,12 @@ from cortex.settings import Levels, Settings
 from cortex.stimuli import Cars, Faces, ObjectClass
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies.parts.pooling import Population
-from cortex.studies.parts.templates import Templates
+from cortex.studies.parts.templates import TemplateCount, Templates
 from cortex.studies.replicate import readings
 from cortex.studies.replicate.readings import Reading
 from cortex.studies.rosen2003.inversion import Inversion
 from cortex.studies.rosen2003.rules import FMRI_RANGE, FMRI_SETTINGS
-from cortex.studies.study import Defaults, Plates, Study
+from cortex.studies.study import SHARED, Defaults, Plates, Study
 from cortex.tasks import Trial
 
 FITTED = ["gamma", "spread", "lamp_elevation"]
@@ -55,7 +55,7 @@ class Calibrate(Study):
 
     stimulus: ObjectClass
     grid: StimulusGrid = StimulusGrid()
-    n_templates: int | None = Field(None, ge=2, le=5000)  # None is the thesis's number
+    n_templates: TemplateCount | None = None  # None is the thesis's number
     n_objects: int = Field(60, ge=2, le=2000)
     n_draws: int = Field(4, ge=1, le=100)
     reading: Reading = "both"
@@ -88,8 +88,7 @@ class Calibrate(Study):
 
     def inversion(self, cell: dict[str, Any], **settings: Any) -> Inversion:
         """The thesis's design on the stimulus of one cell."""
-        shared = {"features", "seed", "cache_dir", "cache_gigabytes"}
-        settings |= {name: getattr(self, name) for name in shared}
+        settings |= {name: getattr(self, name) for name in ("features", *SHARED)}
         settings |= {"n_templates": self.n_templates} if self.n_templates else {}
         return Inversion(stimulus=self.stimulus.replace(**cell), **settings)
 

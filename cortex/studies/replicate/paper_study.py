@@ -6,9 +6,7 @@ from pydantic import field_validator
 
 from cortex.encoders import Hardwired
 from cortex.stimuli import Faces
-from cortex.studies.study import Defaults, Study
-
-SHARED = ("seed", "cache_dir", "cache_gigabytes")
+from cortex.studies.study import SHARED, Defaults, Study
 
 
 class PaperStudy(Study):

@@ -72,21 +72,21 @@ class Robustness(PaperStudy):
         results = xr.concat([self._judge(settings) for settings in variants], "variant")
         results["variant"] = list(self.variants)
         shares = {
-            "Share of variants with each verdict, by claim": _shares(results["verdict"]),
+            "Share of variants with each verdict, by claim": _shares(results["claim_verdict"]),
             "The same by part, and the share whose value meets the rule, ignoring its interval": (
                 _shares(results["part_verdict"]).assign(
                     value_alone=results["part_agrees"].mean("variant").to_series()
                 )
             ),
         }
-        holds = (results["verdict"] == REPRODUCED).mean("variant").to_series()
+        holds = (results["claim_verdict"] == REPRODUCED).mean("variant").to_series()
         listed = ", ".join(f"{claim} {share:.0%}" for claim, share in holds.items())
         return results.assign_attrs(
             summary=f"Share of {len(self.variants)} variants of the faces in which each claim is "
             f"reproduced, at one seed: {listed}. spread is the median squared distance in C2 from "
             "a new face to the templates, through the expert's afferents.",
             tables=further_tables(shares),
-        ).rename(verdict="claim_verdict")
+        )
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
@@ -113,7 +113,7 @@ class Robustness(PaperStudy):
         design = on_variant(self.experiments["inversion"])
         return xr.Dataset(
             {
-                "verdict": verdicts(checks, CLAIMS)["verdict"],
+                "claim_verdict": verdicts(checks, CLAIMS)["verdict"],
                 "part_verdict": ("part", [part.verdict for part in parts]),
                 "part_agrees": ("part", [part.least < part.ours < part.most for part in parts]),
                 "spread": spread_in_c2(design.templates),

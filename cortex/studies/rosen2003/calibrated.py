@@ -64,6 +64,7 @@ def calibrated_words(cls: type) -> str:
 def spread_in_c2(templates: Templates) -> float:
     """The median squared distance from a new upright object to the templates, for the expert."""
     study = templates.study
+    # With the inverted ones, this is the cache entry that the fMRI experiment makes anyway.
     strangers, _ = study.renderings.upright_and_inverted(study.identities("test", STRANGERS))
     units = TunedUnits.tune(templates.population.templates[:, 0], EXPERT_AFFERENTS, 1.0)
     return float(np.median(units.squared_distance(jnp.asarray(strangers))))

@@ -1,6 +1,5 @@
 """`+experiment=inversion`: Rosen (2003), sections 3.1.3 and 3.1.6."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import jax
@@ -11,7 +10,6 @@ from jaxtyping import Array, Float
 from pydantic import Field, model_validator
 
 from cortex.encoders import Pixels
-from cortex.encoders.encoder import Examples
 from cortex.model import TunedUnits
 from cortex.stats.intervals import identity_counts, pair_counts, resample, summarise
 from cortex.stimuli import ObjectClass, Stimulus, invert, upright
@@ -27,7 +25,7 @@ from cortex.studies.parts.pairs import (
     each_other,
     inversion_effect,
 )
-from cortex.studies.parts.people import People
+from cortex.studies.parts.people import OnPeople
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
 from cortex.studies.parts.widths import Widths
 from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
@@ -40,7 +38,7 @@ from cortex.tasks.recognition import HEADLINE_MORPH
 BASELINE = "pixels"
 
 
-class Inversion(ObserverStudy, OnCalibratedStimuli):
+class Inversion(ObserverStudy, OnCalibratedStimuli, OnPeople):
     """The inversion effect as expertise
 
     Observers with units tuned to upright objects tell a studied object from its morphs, with all
@@ -76,14 +74,6 @@ class Inversion(ObserverStudy, OnCalibratedStimuli):
         if self.baseline and BASELINE in self.observers:
             raise ValueError(f"observers.{BASELINE} has the baseline's name; set baseline=false")
         return self
-
-    @cached_property
-    def people(self) -> People:
-        return People(self, self.n_templates, self.n_photographs)
-
-    def training_images(self) -> Examples:
-        photographs = isinstance(self.stimulus, Photographs)
-        return self.people.training_images() if photographs else self.stimulus
 
     def run(self) -> xr.Dataset:
         photographs = isinstance(self.stimulus, Photographs)
