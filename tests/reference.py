@@ -19,14 +19,15 @@ def unit(kernel):
     return kernel / math.sqrt((kernel**2).sum())
 
 
-def filters_1999(n):
+def filters_1999(n, orientations=4, phase=0, width=0.25, aspect=1):
     m = math.ceil(n * math.sqrt(2))
-    half, sigma = m // 2, n / 4
+    half, sigma = m // 2, n * width
     points = list(itertools.product(range(-half, half + 1), repeat=2))
-    grid = {
-        (r, c): (r * r / sigma**2 - 1) * math.exp(-(r * r + c * c) / (2 * sigma**2))
-        for r, c in points
-    }
+    blob = {(r, c): math.exp(-(r * r + (aspect * c) ** 2) / (2 * sigma**2)) for r, c in points}
+    bar = {(r, c): (r * r / sigma**2 - 1) * blob[r, c] for r, c in points}
+    edge = {(r, c): r * blob[r, c] for r, c in points}
+    even = math.cos(math.radians(phase)) / math.hypot(*bar.values())
+    odd = math.sin(math.radians(phase)) / math.hypot(*edge.values())
 
     def bilinear(old, y, x):
         rows, cols = (math.floor(y), math.floor(y) + 1), (math.floor(x), math.floor(x) + 1)
@@ -34,27 +35,45 @@ def filters_1999(n):
             (1 - abs(y - i)) * (1 - abs(x - j)) * old.get((i, j), 0) for i in rows for j in cols
         )
 
-    turned, side = {}, range(-(n // 2), n // 2 + 1)
-    for orientation in (1, 2, 3, 0):
-        grid = {(r, c): bilinear(grid, (r + c) / 2**0.5, (c - r) / 2**0.5) for r, c in points}
-        turned[orientation] = unit(np.array([[grid[r, c] for c in side] for r in side]))
-    return np.array([turned[orientation] for orientation in range(4)])
+    def turn(old, degrees):
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        return {(r, c): bilinear(old, r * cos + c * sin, c * cos - r * sin) for r, c in points}
+
+    turns = [{point: even * bar[point] + odd * edge[point] for point in points}]
+    for _ in range(4):
+        turns.append(turn(turns[-1], 45))
+    grids = [{(-r, -c): value for (r, c), value in turns[4].items()}]
+    for index in range(1, orientations):
+        whole, rest = divmod(180 * index / orientations, 45)
+        grids.append(turn(turns[int(whole)], rest) if rest else turns[int(whole)])
+    side = range(-(n // 2), n // 2 + 1)
+    return np.array([unit(np.array([[grid[r, c] for c in side] for r in side])) for grid in grids])
 
 
-def filters_2007(n):
+def filters_2007(n, orientations=4, phase=0, width=0.8, aspect=0.3):
     wavelength = 2 * n / (4 - 0.025 * (n - 7))
 
     def gabor(r, c, t):
         if math.hypot(r, c) > n / 2:
             return 0.0
         u, v = c * math.cos(t) - r * math.sin(t), c * math.sin(t) + r * math.cos(t)
-        envelope = math.exp(-(u * u + 0.09 * v * v) / (2 * (0.8 * wavelength) ** 2))
-        return envelope * math.cos(2 * math.pi * u / wavelength)
+        envelope = math.exp(-(u * u + (aspect * v) ** 2) / (2 * (width * wavelength) ** 2))
+        return envelope * math.cos(2 * math.pi * u / wavelength + math.radians(phase))
 
-    side, angles = range(-(n // 2), n // 2 + 1), map(math.radians, (90, -45, 0, 45))
+    side = range(-(n // 2), n // 2 + 1)
+    angles = [math.radians(180 * index / orientations - 90) for index in range(orientations)]
     return np.array(
         [unit(np.array([[gabor(r, c, t) for c in side] for r in side])) for t in angles]
     )
+
+
+def largest(values, axis):
+    return values.max(axis=axis)
+
+
+def softmax(sharpness):
+    """At 0 it is the mean."""
+    return lambda values, axis: np.average(values, axis, np.exp(sharpness * values))
 
 
 def s1(image, filters, borders):
@@ -69,13 +88,13 @@ def s1(image, filters, borders):
     return maps
 
 
-def c1(image, borders, bands=BANDS_1999, filters=filters_1999):
+def c1(image, borders, bands=BANDS_1999, filters=filters_1999, rule=largest):
     result = []
     for sizes, pool in bands:
         maps = np.array([s1(image, filters(n), borders) for n in sizes])
         tops, lefts = (range(0, side, math.ceil(pool / 2)) for side in np.shape(image))
         cells = [
-            [maps[..., i : i + pool, j : j + pool].max(axis=(0, 2, 3)) for j in lefts] for i in tops
+            [rule(maps[..., i : i + pool, j : j + pool], (0, 2, 3)) for j in lefts] for i in tops
         ]
         result.append(np.transpose(cells, (2, 0, 1)))
     return result
@@ -86,25 +105,33 @@ def hardwired_s2(band):
     return np.array(
         [
             np.exp(-sum((corner[f] - 1) ** 2 for corner, f in zip(corners, fs, strict=True)) / 2)
-            for fs in itertools.product(range(4), repeat=4)
+            for fs in itertools.product(range(len(band)), repeat=4)
         ]
     )
 
 
-def hardwired_c2(bands):
-    return np.max([hardwired_s2(band).max(axis=(1, 2)) for band in bands], axis=0)
+def hardwired_c2(bands, rule=largest):
+    return rule(np.hstack([hardwired_s2(band).reshape(len(band) ** 4, -1) for band in bands]), 1)
 
 
 def patch_distances(band, patch):
     k = patch.shape[-1]
     before = math.ceil(k / 2) - 1
     padded = np.pad(band, ((0, 0), (before, k - 1 - before), (before, k - 1 - before)))
-    return ((sliding_window_view(padded, (4, k, k))[0] - patch) ** 2).sum(axis=(2, 3, 4))
+    return ((sliding_window_view(padded, patch.shape)[0] - patch) ** 2).sum(axis=(2, 3, 4))
 
 
 def least_patch_distances(bands, patches):
     every = itertools.chain(*patches)
     return np.array([min(patch_distances(band, patch).min() for band in bands) for patch in every])
+
+
+def patch_c2(bands, patches, rule=largest):
+    def c2(patch):
+        squared = np.concatenate([patch_distances(band, patch).ravel() for band in bands])
+        return rule(np.exp(-squared / (2 * (patch.shape[-1] / 4) ** 2)), 0)
+
+    return np.array([c2(patch) for patch in itertools.chain(*patches)])
 
 
 def tuned_units(centres, n_afferents, sigma, c2, baseline=None):

@@ -1,10 +1,11 @@
-"""Exact correlation of an image strip with a bank of point-symmetric filters, by matrix products.
+"""Exact correlation of an image strip with a bank of filters, by matrix products.
 
 Down the strip we change to cosines and sines, where a filter acts on each frequency alone. Across
 it we apply the filter's taps directly. Both are dense products, which run near the hardware's peak,
 unlike XLA's FFT or convolution on a CPU. Two symmetries each halve one of them:
 
-- A filter has f(r, c) = f(-r, -c), so taps c and -c share a weight.
+- Taps c and -c enter as their sum and their difference. Filters of even phase weight only half of
+  those terms, and filters of odd phase the other half.
 - Rows at equal distances from the strip's middle share their cosine part and have opposite sine
   parts. So results come *folded*: half 0 runs down from the middle and half 1 runs up from it.
 """
@@ -13,6 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Shaped
+
+# A term whose weights are all below this share of the largest is lost in single precision.
+NEGLIGIBLE = 1e-8
 
 
 def fold(strip: Shaped[Array, "row ..."], margin: int) -> Shaped[Array, "2 half_row ..."]:
@@ -42,8 +46,11 @@ def correlate(
     rows, cols = strip.shape[0], strip.shape[1] - 2 * margin
     frequency, waves = fourier_basis(rows)
     turn = np.exp(1j * np.outer(frequency, np.arange(-margin, margin + 1)))
-    response = np.einsum("kr,frc->kfc", turn, filters[..., margin:])
-    weights = np.concatenate([response.real, response.imag[..., 1:]], axis=-1)
+    response = np.einsum("kr,frc->kfc", turn, filters)
+    right, left = response[..., margin:] / 2, response[..., margin::-1] / 2
+    summed, differenced = right + left, right - left
+    weights = np.concatenate([summed.real, differenced.imag, summed.imag, differenced.real], -1)
+    used = np.flatnonzero(np.abs(weights).max(axis=(0, 1)) >= NEGLIGIBLE * np.abs(weights).max())
 
     cosine, sine = jnp.split(product("kr,rc->kc", waves.reshape(rows, rows), strip), 2)
 
@@ -52,12 +59,14 @@ def correlate(
         other: Float[Array, "frequency padded_col"],
         wave: Float[np.ndarray, "frequency padded_row"],
     ) -> Float[Array, "half_row filter col"]:
-        def tap(spectrum: Float[Array, "frequency padded_col"], c: int) -> Array:
-            return spectrum[:, margin + c : margin + c + cols]
+        def term(index: int) -> Float[Array, "frequency col"]:
+            kind, c = divmod(index, margin + 1)
+            spectrum = (own, other, other, own)[kind]
+            ahead, behind = (spectrum[:, margin + side : margin + side + cols] for side in (c, -c))
+            return ahead - behind if kind % 2 else ahead + behind if c else ahead
 
-        even = [tap(own, c) + tap(own, -c) for c in range(1, margin + 1)]
-        odd = [tap(other, c) - tap(other, -c) for c in range(1, margin + 1)]
-        filtered = product("kft,ktc->kfc", weights, jnp.stack([tap(own, 0), *even, *odd], axis=1))
+        terms = jnp.stack([term(index) for index in used], axis=1)
+        filtered = product("kft,ktc->kfc", weights[..., used], terms)
         inverse = wave.T[rows // 2 : rows - margin] * 2 / rows
         # With plain matrices, the gradient needs no transposed copies.
         responses = product("rk,kn->rn", inverse, filtered.reshape(len(filtered), -1))

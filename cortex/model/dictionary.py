@@ -18,8 +18,11 @@ ITERATIONS = 20
 
 
 def sample_patches(
-    rng: np.random.Generator, maps: Sequence[Float[np.ndarray, "4 row col"]], n: int, size: int
-) -> Float[np.ndarray, "n 4 size size"]:
+    rng: np.random.Generator,
+    maps: Sequence[Float[np.ndarray, "orientation row col"]],
+    n: int,
+    size: int,
+) -> Float[np.ndarray, "n orientation size size"]:
     """Cut `n` windows at random, each from a random map. Blank windows are never chosen."""
     maps = [c1 for c1 in maps if min(c1.shape[1:]) >= size and c1.any()]
     if not maps:
@@ -28,7 +31,7 @@ def sample_patches(
             "patches to take. Use other images, larger ones or smaller patches."
         )
     source = rng.integers(len(maps), size=n)
-    patches = np.empty((n, 4, size, size), np.float32)
+    patches = np.empty((n, len(maps[0]), size, size), np.float32)
     for index in np.unique(source):
         lit = maps[index].any(axis=0)
         for axis in (0, 1):
@@ -40,12 +43,16 @@ def sample_patches(
 
 
 def cluster_patches(
-    rng: np.random.Generator, maps: Sequence[Float[np.ndarray, "4 row col"]], n: int, size: int
-) -> Float[np.ndarray, "n 4 size size"]:
+    rng: np.random.Generator,
+    maps: Sequence[Float[np.ndarray, "orientation row col"]],
+    n: int,
+    size: int,
+) -> Float[np.ndarray, "n orientation size size"]:
     """The centres of `n` k-means clusters of random windows (Rosen 2003, section 2.1)."""
-    count = min(WINDOWS_PER_CLUSTER * n, MAX_WINDOW_VALUES // (4 * size**2))
+    orientations = max(map(len, maps), default=1)
+    count = min(WINDOWS_PER_CLUSTER * n, MAX_WINDOW_VALUES // (orientations * size**2))
     windows = sample_patches(rng, maps, count, size).reshape(count, -1)
-    return _k_means(windows, n).reshape(n, 4, size, size).astype(np.float32)
+    return _k_means(windows, n).reshape(n, -1, size, size).astype(np.float32)
 
 
 def _k_means(points: Float[np.ndarray, "point value"], n: int) -> Float[np.ndarray, "n value"]:

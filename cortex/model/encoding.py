@@ -68,7 +68,7 @@ def stream_layers(
 
 def stream_c1(
     model: HMAX, images: Iterable[Shaped[ArrayLike, "row col"]], pad: bool = False
-) -> Iterator[tuple[Float[np.ndarray, "4 cell_row cell_col"], ...]]:
+) -> Iterator[tuple[Float[np.ndarray, "orientation cell_row cell_col"], ...]]:
     """Yield each image's C1 maps, one per band."""
     for index, (maps, cells) in enumerate(stream(_c1, model, _items(model, images, pad), _pixels)):
         _require_finite(np.isfinite(maps[0]).all(), index)

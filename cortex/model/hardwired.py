@@ -1,5 +1,6 @@
-"""The 256 fixed S2 features of Riesenhuber & Poggio (1999)."""
+"""The fixed S2 features of Riesenhuber & Poggio (1999)."""
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,45 +8,77 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from cortex.batching import on_cpu
+from cortex.model.pools import Pool
 from cortex.model.s2 import C1, S2, Cells, present
 
 # Responses lie in [0, 1], so no real square of four cells is as far from a feature as this.
 FAR = 9.0
 # A CPU searches this many rows of this many positions at a time, which fit its L1 cache.
 DEPTH, LANES = 8, 32
+MAX_HARDWIRED_ORIENTATIONS = 16  # which give 65,536 features
 
 Squares = Float[Array, "block orientation corner depth lane"]
 
 
 class HardwiredS2(S2):
-    """All 256 ways to put four orientations on a square of adjacent, non-overlapping C1 cells.
+    """Every way to put orientations on a square of four adjacent, non-overlapping C1 cells.
 
-    Unit 64 f1 + 16 f2 + 4 f3 + f4 prefers a response of 1 from orientation f1 at the lower right,
-    f2 at the lower left, f3 at the upper right and f4 at the upper left.
+    With n orientations, unit n^3 f1 + n^2 f2 + n f3 + f4 prefers a response of 1 from orientation
+    f1 at the lower right, f2 at the lower left, f3 at the upper right and f4 at the upper left.
+
+    Attributes:
+        n: The number of orientations.
     """
+
+    n: int = eqx.field(static=True, default=4)
+
+    def __check_init__(self) -> None:
+        if not 1 <= self.n <= MAX_HARDWIRED_ORIENTATIONS:
+            raise ValueError(
+                f"Hardwired features take 1 to {MAX_HARDWIRED_ORIENTATIONS} orientations, not "
+                f"{self.n}, since their number is the fourth power of that."
+            )
+
+    @property
+    def n_orientations(self) -> int:
+        return self.n
 
     @property
     def n_units(self) -> int:
-        return 4**4
+        return self.n**4
 
     def squared_distances(self, c1: C1) -> list[Float[Array, "unit row col"]]:
-        sums = [_combine(((band - 1) ** 2).reshape(4, -1)[:, _corners(band)]) for band in c1]
+        sums = [_combine(((band - 1) ** 2).reshape(self.n, -1)[:, _corners(band)]) for band in c1]
         return [band.reshape(self.n_units, *band.shape[4:]) for band in sums]
 
     def nearest(self, c1: C1, cells: Cells) -> Float[Array, " unit"]:
-        shortfalls, corners, start = [], [], 0
-        for band, n in zip(c1, cells, strict=True):
-            shortfalls.append(jnp.where(present(band, n), (band - 1) ** 2, FAR).reshape(4, -1))
-            corners.append(start + _corners(band).reshape(4, -1))
-            start += shortfalls[-1].shape[1]
-        index = np.concatenate(corners, axis=1)
-        lanes = LANES if on_cpu() else -(-index.shape[1] // (4 * DEPTH))
-        index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * lanes))), "edge")
-        squares = jnp.concatenate(shortfalls, axis=1)[:, index.reshape(4, -1, DEPTH, lanes)]
-        return _least(jnp.moveaxis(squares, 2, 0))
+        return _least(_squares(c1, cells))
+
+    def summed(self, c1: C1, cells: Cells, pool: Pool) -> Float[Array, "2 unit"]:
+        @jax.checkpoint
+        def add(sums: Array, block: Array) -> tuple[Array, None]:
+            distance = _combine(block).reshape(self.n_units, -1)
+            return sums + pool.terms(self.response(distance), distance < FAR).sum(axis=-1), None
+
+        return lax.scan(add, jnp.zeros((2, self.n_units), c1[0].dtype), _squares(c1, cells))[0]
 
     def response(self, squared_distance: Float[Array, "*axes unit"]) -> Float[Array, "*axes unit"]:
         return jnp.exp(-squared_distance / 2)
+
+
+def _squares(c1: C1, cells: Cells) -> Squares:
+    """How far from 1 each cell of every square is, squared. Cells that do not exist are `FAR`."""
+    n = len(c1[0])
+    shortfalls, corners, start = [jnp.full((n, 1), FAR, c1[0].dtype)], [], 1
+    for band, count in zip(c1, cells, strict=True):
+        shortfalls.append(jnp.where(present(band, count), (band - 1) ** 2, FAR).reshape(n, -1))
+        corners.append(start + _corners(band).reshape(4, -1))
+        start += shortfalls[-1].shape[1]
+    index = np.concatenate(corners, axis=1)
+    lanes = LANES if on_cpu() else -(-index.shape[1] // (4 * DEPTH))
+    index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * lanes))))
+    squares = jnp.concatenate(shortfalls, axis=1)[:, index.reshape(4, -1, DEPTH, lanes)]
+    return jnp.moveaxis(squares, 2, 0)
 
 
 @jax.custom_jvp
@@ -58,7 +91,7 @@ def _least_jvp(primals: tuple[Squares], tangents: tuple[Squares]) -> tuple[Array
     """Only each unit's winning square has a slope, so the search is not differentiated."""
     least, when = _search(*primals)
     lane, units = least.argmin(axis=-1)[:, None], np.arange(len(least))[:, None]
-    orientations = np.indices((4, 4, 4, 4)).reshape(4, -1).T
+    orientations = np.indices(primals[0].shape[1:2] * 4).reshape(4, -1).T
     places = (when[units, lane], orientations, np.arange(4), slice(None), lane)
     return jax.jvp(lambda squares: squares[places].sum(axis=1).min(axis=1), primals, tangents)
 
@@ -66,7 +99,7 @@ def _least_jvp(primals: tuple[Squares], tangents: tuple[Squares]) -> tuple[Array
 def _search(squares: Squares) -> tuple[Float[Array, "unit lane"], Int[Array, "unit lane"]]:
     """The least distance in each lane, and the block that holds it."""
 
-    # A running minimum, because a reduction would first write out all 256 maps.
+    # A running minimum, because a reduction would first write out every feature's map.
     def step(
         found: tuple[Array, Array], item: tuple[Array, Array]
     ) -> tuple[tuple[Array, Array], None]:
@@ -76,18 +109,20 @@ def _search(squares: Squares) -> tuple[Float[Array, "unit lane"], Int[Array, "un
             least = jnp.where(least < distance, least, distance)
         return (least, jnp.where(least < found[0], number, when)), None
 
-    shape = (4, 4, 4, 4, squares.shape[-1])
+    shape = (*squares.shape[1:2] * 4, squares.shape[-1])
     start = jnp.full(shape, FAR, squares.dtype), jnp.zeros(shape, int)
     (least, when), _ = lax.scan(step, start, (jnp.arange(len(squares)), squares))
-    return least.reshape(4**4, -1), when.reshape(4**4, -1)
+    return least.reshape(-1, shape[-1]), when.reshape(-1, shape[-1])
 
 
-def _corners(band: Float[Array, "4 cell_row cell_col"]) -> Int[np.ndarray, "corner row col"]:
+def _corners(
+    band: Float[Array, "orientation cell_row cell_col"],
+) -> Int[np.ndarray, "corner row col"]:
     """The four cells of each square, as indices into a flattened map."""
     cell = np.arange(band[0].size, dtype=np.int32).reshape(band.shape[1:])
     return np.stack([cell[2:, 2:], cell[2:, :-2], cell[:-2, 2:], cell[:-2, :-2]])
 
 
-def _combine(shortfall: Float[Array, "4 corner *at"]) -> Float[Array, "4 4 4 4 *at"]:
+def _combine(shortfall: Float[Array, "n corner *at"]) -> Float[Array, "n n n n *at"]:
     a, b, c, d = (shortfall[:, corner] for corner in range(4))
     return (a[:, None, None, None] + b[:, None, None]) + (c[:, None] + d)

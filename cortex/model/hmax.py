@@ -1,6 +1,8 @@
 """The hierarchy S1 -> C1 -> S2 -> C2, shared by every variant of the model."""
 
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import equinox as eqx
 import jax
@@ -8,7 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, Shaped
 
-from cortex.model.c1 import Band
+from cortex.model.c1 import Band, sizes_of
+from cortex.model.hardwired import HardwiredS2
+from cortex.model.pools import MAX, Pool
 from cortex.model.s1 import S1
 from cortex.model.s2 import C1, S2
 
@@ -18,8 +22,8 @@ MAX_PIXELS = 4096 * 4096
 class Layers(NamedTuple):
     """Every layer's response to one image. `s1`, `c1` and `s2` hold one array per scale band."""
 
-    s1: tuple[Float[Array, "size 4 row col"], ...]
-    c1: tuple[Float[Array, "4 cell_row cell_col"], ...]
+    s1: tuple[Float[Array, "size orientation row col"], ...]
+    c1: tuple[Float[Array, "orientation cell_row cell_col"], ...]
     s2: tuple[Float[Array, "unit position_row position_col"], ...]
     c2: Float[Array, " unit"]
 
@@ -38,6 +42,13 @@ class HMAX(eqx.Module):
 
     An image that holds NaN or infinity gives NaN throughout.
 
+    Attributes:
+        s1: The filters.
+        bands: The scales of C1, each of which joins some of S1's sizes.
+        s2: The features: `HardwiredS2` or `PatchS2`.
+        c1_pool: How a C1 cell combines the S1 units of its window and sizes.
+        c2_pool: How a C2 unit combines its feature's responses at all positions and bands.
+
     Examples:
         >>> from cortex.model import hmax1999
         >>> hmax1999()(jnp.ones((64, 96))).shape
@@ -45,13 +56,30 @@ class HMAX(eqx.Module):
     """
 
     s1: S1
-    bands: tuple[Band, ...] = eqx.field(static=True)
+    bands: tuple[Band, ...] = eqx.field(static=True, converter=tuple)
     s2: S2
+    c1_pool: Pool = eqx.field(static=True, default=MAX)
+    c2_pool: Pool = eqx.field(static=True, default=MAX)
+
+    def __check_init__(self) -> None:
+        if not self.bands:
+            raise ValueError("At least one band must be left.")
+        if missing := {size for band in self.bands for size in band.sizes} - set(self.s1.sizes):
+            raise ValueError(f"A band joins size {min(missing)}, which S1 does not have.")
+        if not isinstance(self.c1_pool, Pool) or not isinstance(self.c2_pool, Pool):
+            raise ValueError("c1_pool and c2_pool must each be a Pool, such as Pool('mean').")
+        if self.s1.n_orientations != self.s2.n_orientations:
+            raise ValueError(
+                f"S1 has {self.s1.n_orientations} orientations, but the S2 features are for "
+                f"{self.s2.n_orientations}."
+            )
+        if self.c2_pool.rule != "max" and getattr(self.s2, "kind", "gaussian") != "gaussian":
+            raise ValueError(f"C2 takes the {self.c2_pool.rule} only of the gaussian response.")
 
     def __call__(
         self, image: Shaped[ArrayLike, "row col"], extent: Int[ArrayLike, "2"] | None = None
     ) -> Float[Array, " unit"]:
-        """The C2 vector: each S2 feature's best match over all positions and bands.
+        """The C2 vector: each S2 feature's responses, pooled over all positions and bands.
 
         For an image padded with zeros below and to the right, `extent` gives its true height and
         width. One compiled program then serves many shapes.
@@ -60,24 +88,42 @@ class HMAX(eqx.Module):
 
     def c1(
         self, image: Shaped[ArrayLike, "row col"], extent: Int[ArrayLike, "2"] | None = None
-    ) -> tuple[Float[Array, "4 cell_row cell_col"], ...]:
+    ) -> tuple[Float[Array, "orientation cell_row cell_col"], ...]:
         """The C1 maps alone, one per band. Cells past `extent` are 0."""
         return _c1(self, *self._prepare(image, extent))
 
     def c2(self, c1: C1, extent: Int[Array, "2"]) -> Float[Array, " unit"]:
         """The C2 vector, from the C1 maps of an image of this height and width."""
+        cells, pool = [band.cells(extent) for band in self.bands], self.c2_pool
+        if pool.rule != "max":
+            return pool.ratio(self.s2.summed(c1, cells, pool)) + _nan_unless_finite(*c1)
         # The best match is the nearest one, so the tuning curve is applied once, after the search.
-        least = self.s2.nearest(c1, [band.cells(extent) for band in self.bands])
-        return self.s2.response(least) + _nan_unless_finite(*c1)
+        return self.s2.response(self.s2.nearest(c1, cells)) + _nan_unless_finite(*c1)
 
     def layers(self, image: Shaped[ArrayLike, "row col"]) -> Layers:
         """Every layer. Under `jit`, those that go unused are not computed."""
         return _layers(self, *self._prepare(image, None))
 
+    def lesioned(self, bands: Collection[int] = (), orientations: Collection[int] = ()) -> Self:
+        """The model without these bands, and with these orientations silent. Both count from 0.
+
+        The S2 features stay as they were, so C2 has the same units.
+        """
+        if unknown := set(bands) - set(range(n := len(self.bands))):
+            raise ValueError(f"There is no band {min(unknown)}: they run from 0 to {n - 1}.")
+        kept = tuple(band for index, band in enumerate(self.bands) if index not in bands)
+        silent = tuple(sorted({*self.s1.silent, *orientations}))
+        s1 = replace(self.s1, sizes=sizes_of(kept) or self.s1.sizes, silent=silent)
+        return replace(self, s1=s1, bands=kept)
+
     @property
     def min_side(self) -> int:
-        """The shortest side on which the largest filter has a unit under both border rules."""
-        return max(self.s1.sizes) + 1
+        """The shortest side on which the largest filter has a unit under both border rules.
+
+        Hardwired features also need a band with room for a square of cells.
+        """
+        square = 2 * min(band.step for band in self.bands) + 1
+        return max(max(self.s1.sizes) + 1, square * isinstance(self.s2, HardwiredS2))
 
     def shape_problem(self, shape: tuple[int, ...]) -> str | None:
         """Why the model does not take an image of this height and width, if it does not."""
@@ -110,10 +156,12 @@ class HMAX(eqx.Module):
 @jax.jit
 def _c1(
     model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
-) -> tuple[Float[Array, "4 cell_row cell_col"], ...]:
-    maps = model.s1(image, extent, [band.sizes for band in model.bands])
+) -> tuple[Float[Array, "orientation cell_row cell_col"], ...]:
+    maps = model.s1(image, extent, [band.sizes for band in model.bands], model.c1_pool)
     fault = _nan_unless_finite(image)
-    return tuple(band(s1) + fault for band, s1 in zip(model.bands, maps, strict=True))
+    return tuple(
+        band(s1, model.c1_pool) + fault for band, s1 in zip(model.bands, maps, strict=True)
+    )
 
 
 def _nan_unless_finite(*arrays: Array) -> Float[Array, ""]:

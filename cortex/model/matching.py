@@ -24,11 +24,14 @@ STRIP_ROWS = 16
 BLOCK_COLUMNS = 32  # keeps a block's products in a core's L2 cache
 BLOCK_PATCHES = 256
 
+Patches = Float[Array, "patch orientation k k"]
+Block = Float[Array, "strip_row col patch"]
+
 
 @jax.custom_jvp
-def nearest(c1: C1, cells: Cells, patches: Float[Array, "patch 4 k k"]) -> Float[Array, " patch"]:
+def nearest(c1: C1, cells: Cells, patches: Patches) -> Float[Array, " patch"]:
     """Each patch's least squared distance over all cells and bands."""
-    least = _match(c1, cells, patches, lambda block: block.min(axis=(0, 1))).min(axis=0)
+    least = _match(c1, cells, patches, lambda block, _: block.min(axis=(0, 1))).min(axis=0)
     return _complete(least, patches)
 
 
@@ -36,9 +39,9 @@ def nearest(c1: C1, cells: Cells, patches: Float[Array, "patch 4 k k"]) -> Float
 def _nearest_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     """Only each patch's winning window has a slope, so the search is not differentiated."""
     c1, cells, patches = primals
-    k, units = patches.shape[-1], np.arange(len(patches))
+    (n, k), units = patches.shape[1:3], np.arange(len(patches))
 
-    def winner(block: Float[Array, "strip_row col patch"]) -> Float[Array, "2 patch"]:
+    def winner(block: Block, _: Patches) -> Float[Array, "2 patch"]:
         flat = block.reshape(-1, block.shape[-1])
         least, places = flat.min(axis=0), jnp.arange(len(flat), dtype=flat.dtype)[:, None]
         # Two plain reductions take less time than one argmin.
@@ -50,10 +53,10 @@ def _nearest_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     row, col = jnp.divmod(place[block, units].astype(int), columns.shape[1])
     left = jnp.asarray(starts[columns])[block, col]
 
-    def distances(c1: C1, patches: Float[Array, "patch 4 k k"]) -> Float[Array, " patch"]:
+    def distances(c1: C1, patches: Patches) -> Float[Array, " patch"]:
         strips = _lay_out(c1, cells, k)[0]
-        cut = partial(lax.dynamic_slice, strips.reshape(len(strips), -1), slice_sizes=(k, 4 * k))
-        windows = jax.vmap(lambda top, start: cut((top, 4 * start)))(row, left)
+        cut = partial(lax.dynamic_slice, strips.reshape(len(strips), -1), slice_sizes=(k, n * k))
+        windows = jax.vmap(lambda top, start: cut((top, n * start)))(row, left)
         stored = patches.astype(strips.dtype).transpose(0, 2, 3, 1).reshape(windows.shape)
         return jnp.sum((windows - stored) ** 2, axis=(1, 2))
 
@@ -61,12 +64,21 @@ def _nearest_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     return _complete(least[block, units], patches), slope
 
 
-def squared_distances(
-    c1: C1, patches: Float[Array, "patch 4 k k"]
-) -> list[Float[Array, "patch cell_row cell_col"]]:
+def summed(
+    c1: C1, cells: Cells, patches: Patches, terms: Callable[[Block], Float[Array, "term ..."]]
+) -> Float[Array, "term patch"]:
+    """The sums of `terms(squared distance)` over all cells. Where there is none, it is infinite."""
+
+    def summarise(block: Block, own: Patches) -> Float[Array, "term patch"]:
+        return terms(_complete(block, own)).sum(axis=(1, 2))
+
+    return _match(c1, cells, patches, jax.checkpoint(summarise)).sum(axis=0)
+
+
+def squared_distances(c1: C1, patches: Patches) -> list[Float[Array, "patch cell_row cell_col"]]:
     """For each band, each patch's squared distance from the window around each cell."""
-    blocks = _match(c1, [jnp.array(band.shape[1:]) for band in c1], patches, lambda block: block)
-    columns = _complete(blocks, patches).transpose(3, 1, 0, 2).reshape(len(patches), STRIP_ROWS, -1)
+    blocks = _match(c1, [jnp.array(band.shape[1:]) for band in c1], patches, _complete)
+    columns = blocks.transpose(3, 1, 0, 2).reshape(len(patches), STRIP_ROWS, -1)
     maps, start = [], 0
     for band in c1:
         _, rows, cols = band.shape
@@ -80,8 +92,8 @@ def squared_distances(
 def _match(
     c1: C1,
     cells: Cells,
-    patches: Float[Array, "patch 4 k k"],
-    summarise: Callable[[Float[Array, "strip_row col patch"]], Float[Array, "*kept patch"]],
+    patches: Patches,
+    summarise: Callable[[Block, Patches], Float[Array, "*kept patch"]],
 ) -> Float[Array, "column_block *kept patch"]:
     k = patches.shape[-1]
     strips, penalty, starts = _lay_out(c1, cells, k)
@@ -92,26 +104,29 @@ def _match(
     down = reduce(jnp.add, [squares[r : r + STRIP_ROWS] for r in range(k)])
     energy = down[:, starts[:, None] + np.arange(k)].sum(axis=-1) + penalty
     columns = _columns(len(starts))
+    repeated = np.arange(columns.size).reshape(columns.shape) >= len(starts)
+    energy = jnp.where(repeated, jnp.inf, energy[:, columns]).swapaxes(0, 1)
 
-    def match_patches(block: Float[Array, "patch 4 k k"]) -> Array:
+    def match_patches(block: Patches) -> Array:
         by_row = block.astype(strips.dtype).transpose(2, 3, 1, 0).reshape(k, -1)
-        weights = product("fr,rt->ft", into_weights, by_row).reshape(-1, 4 * k, len(block))
+        weights = product("fr,rt->ft", into_weights, by_row).reshape(len(spectrum), -1, len(block))
 
-        def match_columns(index: Int[Array, " col"]) -> Array:
-            windows = spectrum[:, jnp.asarray(starts)[index, None] + np.arange(k)]
-            filtered = product("fct,ftp->fcp", windows.reshape(len(weights), -1, 4 * k), weights)
+        def match_columns(item: tuple[Int[Array, " col"], Float[Array, "strip_row col"]]) -> Array:
+            lefts, own_energy = item
+            windows = spectrum[:, lefts[:, None] + np.arange(k)]
+            filtered = product("fct,ftp->fcp", windows.reshape(*windows.shape[:2], -1), weights)
             cross = product("rf,fcp->rcp", -2 * back, filtered)
             # Fused with what follows, the products run slower on a CPU.
-            return summarise(lax.optimization_barrier(cross) + energy[:, index, None])
+            return summarise(lax.optimization_barrier(cross) + own_energy[..., None], block)
 
-        return lax.map(match_columns, jnp.asarray(columns))
+        return lax.map(match_columns, (jnp.asarray(starts[columns]), energy))
 
     found = lax.map(match_patches, patches[_blocks(len(patches), BLOCK_PATCHES)])
     return jnp.moveaxis(found, 0, -2).reshape(*found.shape[1:-1], -1)[..., : len(patches)]
 
 
 def _complete(
-    matched: Float[Array, "*axes patch"], patches: Float[Array, "patch 4 k k"]
+    matched: Float[Array, "*axes patch"], patches: Patches
 ) -> Float[Array, "*axes patch"]:
     """Add |w|^2, which `_match` leaves out because it does not affect the search."""
     return jnp.maximum(matched + jnp.sum(patches**2, axis=(1, 2, 3)), 0)
@@ -143,7 +158,9 @@ def _transforms(
 def _lay_out(
     c1: C1, cells: Cells, k: int
 ) -> tuple[
-    Float[Array, "padded_row padded_col 4"], Float[Array, "strip_row col"], Int[np.ndarray, " col"]
+    Float[Array, "padded_row padded_col orientation"],
+    Float[Array, "strip_row col"],
+    Int[np.ndarray, " col"],
 ]:
     """The strips with their margins, infinity where there is no cell, and each window's start."""
     before, height = math.ceil(k / 2) - 1, STRIP_ROWS + k // 2 * 2
@@ -153,7 +170,7 @@ def _lay_out(
         padded = jnp.pad(band.transpose(1, 2, 0), ((before, height), (before, k // 2), (0, 0)))
         real = jnp.pad(present(band, n), ((0, STRIP_ROWS), (0, 0)))
         tops = np.arange(0, rows, STRIP_ROWS)
-        strips.append(padded[np.arange(height)[:, None] + tops].reshape(height, -1, 4))
+        strips.append(padded[np.arange(height)[:, None] + tops].reshape(height, -1, len(band)))
         penalties.append(real[np.arange(STRIP_ROWS)[:, None] + tops].reshape(STRIP_ROWS, -1))
         lefts = width + np.arange(len(tops)) * padded.shape[1]
         starts.append((lefts[:, None] + np.arange(cols)).ravel())

@@ -10,8 +10,8 @@ from cortex.errors import UserError
 from cortex.model.hmax import HMAX
 from cortex.model.patches import PatchS2
 
-# Horizontal and vertical bars stay as they are, and the two obliques swap.
-MIRRORED_ORIENTATIONS = [0, 3, 2, 1]
+# The 1999 filters are blurred unequally, so that their mirror images are only about this alike.
+MIN_MIRROR_CORRELATION = 0.9
 
 
 class MirrorClosure(NamedTuple):
@@ -27,9 +27,11 @@ class MirrorClosure(NamedTuple):
     control: Int[np.ndarray, " unit"] | None
 
 
-def mirror_patches(patches: Float[ArrayLike, "patch 4 k k"]) -> Float[np.ndarray, "patch 4 k k"]:
+def mirror_patches(
+    patches: Float[ArrayLike, "patch orientation k k"],
+) -> Float[np.ndarray, "patch orientation k k"]:
     """The patches that a reflected image would have given."""
-    return np.asarray(patches)[:, MIRRORED_ORIENTATIONS, :, ::-1]
+    return np.asarray(patches)[:, -np.arange(np.shape(patches)[1]), :, ::-1]
 
 
 def mirror_closure(model: HMAX) -> MirrorClosure:
@@ -37,10 +39,18 @@ def mirror_closure(model: HMAX) -> MirrorClosure:
 
     One model holds all three parts, so an image is encoded once for both sets.
     """
+    # A bar at any angle becomes one at minus that angle.
+    bank, opposite = model.s1.bank, -np.arange(model.s1.n_orientations)
+    alike = np.abs(np.sum(bank[..., ::-1] * bank[:, opposite], axis=(2, 3)))
+    if np.any(alike < MIN_MIRROR_CORRELATION * np.sum(bank**2, axis=(2, 3))):
+        raise UserError(
+            "These S1 filters lack their mirror images, so no dictionary is closed under "
+            "reflection. Use a phase of 0 or 90, and lesion opposite obliques together."
+        )
     if not isinstance(model.s2, PatchS2):
         units = np.arange(model.s2.n_units)
         # One axis per corner of the square; reflection swaps its left and right corners.
-        twins = units.reshape(4, 4, 4, 4)[np.ix_(*[MIRRORED_ORIENTATIONS] * 4)]
+        twins = units.reshape([len(opposite)] * 4)[np.ix_(*[opposite] * 4)]
         return MirrorClosure(model, units, twins.transpose(1, 0, 3, 2).ravel(), None)
 
     groups, parts, start = [], [], 0

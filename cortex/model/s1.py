@@ -13,11 +13,12 @@ from jaxtyping import Array, Float, Int
 
 from cortex.batching import on_cpu
 from cortex.model.correlation import correlate, fold
+from cortex.model.pools import MAX, Pool
 from cortex.model.strongest import Units, strongest
 
 Borders = Literal["zero", "inside"]
 Sums = tuple[Array, Array, Array]
-Filters = Callable[[int], Float[np.ndarray, "4 size size"]]
+Filters = Callable[[int], Float[np.ndarray, "orientation size size"]]
 
 # A window's norm counts as at least this share of the brightest pixel. That never changes an 8-bit
 # image, and it keeps noise of 1e-9 on a black background from passing for texture.
@@ -26,34 +27,59 @@ NORM_FLOOR = 1 / 256
 STRIP_ROWS = 64
 # On a CPU, wider strips than this fall out of the cache.
 STRIP_COLS = 256
+MAX_FILTER_SIZE, MAX_ORIENTATIONS = 129, 32
 
 
 class S1(eqx.Module):
-    """A bank of oriented filters at several sizes, and the rule for units at the image's edge."""
+    """A bank of oriented filters at several sizes, and the rule for units at the image's edge.
+
+    Attributes:
+        filters: Gives the (orientation, size, size) filters of one size, of any shape and phase,
+            as `Gabors()` does. With unit norm, responses run from 0 to 1.
+        sizes: The odd sides of the filters, in pixels.
+        borders: `zero` continues the image with black; `inside` silences units that see its edge.
+        silent: Orientations that never respond, counted from 0.
+    """
 
     filters: Filters = eqx.field(static=True)
-    sizes: tuple[int, ...] = eqx.field(static=True)
+    sizes: tuple[int, ...] = eqx.field(static=True, converter=tuple)
     borders: Borders = eqx.field(static=True)
+    silent: tuple[int, ...] = eqx.field(static=True, converter=tuple, default=())
 
     def __check_init__(self) -> None:
         if self.borders not in get_args(Borders):
             raise ValueError(f"borders must be 'zero' or 'inside', not {self.borders!r}.")
-        _bank(self.filters, self.sizes)
+        if unknown := set(self.silent) - set(range(n := self.n_orientations)):
+            raise ValueError(f"There is no orientation {min(unknown)}: they run from 0 to {n - 1}.")
+        if len(set(self.silent)) == n:
+            raise ValueError("At least one orientation must be left working.")
+
+    @property
+    def n_orientations(self) -> int:
+        return _bank(self.filters, self.sizes).shape[1]
+
+    @property
+    def bank(self) -> Float[np.ndarray, "size orientation side side"]:
+        """All filters, padded with zeros to the largest size."""
+        working = ~np.isin(np.arange(self.n_orientations), self.silent)
+        return _bank(self.filters, self.sizes) * working[:, None, None]
 
     def fingerprint(self) -> object:
         """For cache keys: the filters' values, of which a function's name says nothing."""
-        return _bank(self.filters, self.sizes), self.sizes, self.borders
+        return self.bank, self.sizes, self.borders
 
     def __call__(
         self,
         image: Float[Array, "row col"],
         extent: Int[Array, "2"],
         groups: Sequence[Sequence[int]],
-    ) -> list[Float[Array, "row 4 col"]]:
+        pool: Pool = MAX,
+    ) -> list[Float[Array, "row map col"]]:
         """For each group of sizes, the strongest response among them. Zero beyond `extent`.
 
         C1's max over sizes is taken here, a strip at a time, so that the full stack of maps never
-        has to be in memory. Groups of one size give the plain S1 maps.
+        has to be in memory. Groups of one size give the plain S1 maps. Under another `pool`, each
+        orientation has two maps, for the two sums of `Pool.terms`.
         """
         height, width = image.shape
         margin = max(self.sizes) // 2
@@ -69,9 +95,9 @@ class S1(eqx.Module):
             ((margin, margin + down * rows - height), (margin, margin + across * cols - width)),
         )
 
-        def respond(corner: Int[Array, "2"]) -> list[Float[Array, "2 half_row 4 col"]]:
+        def respond(corner: Int[Array, "2"]) -> list[Float[Array, "2 half_row map col"]]:
             strip = lax.dynamic_slice(padded, corner, (rows + 2 * margin, cols + 2 * margin))
-            cosine, sine = correlate(strip, _bank(self.filters, self.sizes))
+            cosine, sine = correlate(strip, np.concatenate(self.bank))
             row, col = (
                 fold(corner[0] + jnp.arange(rows), 0)[..., None],
                 corner[1] + jnp.arange(cols),
@@ -85,16 +111,22 @@ class S1(eqx.Module):
             n, gains = len(self.sizes), jnp.unstack(gain[:, :, :, None])
             parts = zip(self.sizes, jnp.split(cosine, n, 1), jnp.split(sine, n, 1), strict=True)
             units = {size: Units(c + sign * s, gains[size // 2 - 1]) for size, c, s in parts}
-            return [strongest([units[size] for size in group]) for group in groups]
+            if pool.rule == "max":
+                return [strongest([units[size] for size in group]) for group in groups]
+            present = (row[..., None] < extent[0]) & (col < extent[1])
+            terms = {n: pool.terms(jnp.abs(u.product) * u.gain, present) for n, u in units.items()}
+            return [jnp.concatenate([*sum(terms[n] for n in group)], axis=2) for group in groups]
 
         corners = np.indices((down, across)).reshape(2, -1).T * (rows, cols)
         folded = lax.map(respond, jnp.asarray(corners, jnp.int32))
-        # For each row, orientation and strip across, the line of the folded strips that holds it.
-        lines = np.arange(down * across * rows * 4).reshape(down, across, rows, 4)
+        # For each row, map and strip across, the line of the folded strips that holds it.
+        n_maps = folded[0].shape[-2]
+        lines = np.arange(down * across * rows * n_maps).reshape(down, across, rows, n_maps)
         lines = lines[:, :, np.r_[rows - 1 : rows // 2 - 1 : -1, : rows // 2]]
-        lines = lines.transpose(0, 2, 3, 1).reshape(-1, 4, across)[:height]
+        lines = lines.transpose(0, 2, 3, 1).reshape(-1, n_maps, across)[:height]
         return [
-            maps.reshape(-1, cols)[lines].reshape(height, 4, -1)[..., :width] for maps in folded
+            maps.reshape(-1, cols)[lines].reshape(height, n_maps, -1)[..., :width]
+            for maps in folded
         ]
 
     def _gain(
@@ -115,24 +147,23 @@ class S1(eqx.Module):
 
 
 @cache
-def _bank(filters: Filters, sizes: tuple[int, ...]) -> Float[np.ndarray, "filter size size"]:
-    """All filters, by size and then orientation, padded with zeros to the largest size."""
-    banks = []
-    for n in sizes:
-        if n < 3 or n % 2 == 0:
-            raise ValueError(f"Filter sizes must be odd and at least 3, not {n}.")
-        if (bank := np.asarray(filters(n), float)).shape != (4, n, n):
+def _bank(
+    filters: Filters, sizes: tuple[int, ...]
+) -> Float[np.ndarray, "size orientation side side"]:
+    if not sizes or len(set(sizes)) < len(sizes):
+        raise ValueError(f"S1 needs one or more sizes, each given once, not {sizes}.")
+    if wrong := [n for n in sizes if n % 2 == 0 or not 3 <= n <= MAX_FILTER_SIZE]:
+        raise ValueError(f"Filter sizes must be odd, from 3 to {MAX_FILTER_SIZE}, not {wrong[0]}.")
+    banks = [np.asarray(filters(n), float) for n in sizes]
+    for n, bank in zip(sizes, banks, strict=True):
+        if bank.shape != (*banks[0].shape[:1], n, n) or not 0 < len(bank) <= MAX_ORIENTATIONS:
             raise ValueError(
-                f"S1 takes four orientations: filters({n}) must have shape (4, {n}, {n}), not "
-                f"{bank.shape}."
+                f"filters({n}) must have shape (orientations, {n}, {n}), with the same 1 to "
+                f"{MAX_ORIENTATIONS} orientations at every size, not {bank.shape}."
             )
-        if not np.allclose(bank, bank[:, ::-1, ::-1], rtol=0, atol=1e-6 * np.abs(bank).max()):
-            raise ValueError(
-                f"S1 takes filters of even phase, which a half turn leaves as they are. Those of "
-                f"size {n} are not."
-            )
-        banks.append(np.pad(bank, [(0,), *[((max(sizes) - n) // 2,)] * 2]))
-    return np.concatenate(banks)
+        if not np.isfinite(bank).all():
+            raise ValueError(f"The filters of size {n} hold NaN or infinity. Make them wider.")
+    return np.array([np.pad(b, [(0,), *[((max(sizes) - b.shape[1]) // 2,)] * 2]) for b in banks])
 
 
 def _over_windows(

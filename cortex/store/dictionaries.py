@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -15,19 +16,23 @@ from cortex.store.files import read_dataset
 MAX_PATCHES = 50_000
 MAX_PATCH_SIZE = 24
 
-Patches = list[Float[np.ndarray, "patch 4 k k"]]
+Patches = list[Float[np.ndarray, "patch orientation k k"]]
 
 
 def dictionary_dataset(
-    patches: Sequence[Float[ArrayLike, "patch 4 k k"]], model: str
+    patches: Sequence[Float[ArrayLike, "patch orientation k k"]], model: str, c1_settings: str = ""
 ) -> xr.Dataset:
-    """Patches of the named `model`'s C1, as `dictionary.nc` has them: `patches_<k>` per size."""
+    """Patches of the named `model`'s C1, as `dictionary.nc` has them: `patches_<k>` per size.
+
+    `c1_settings` says how that C1 differed from the published one, if it did.
+    """
     groups = {np.shape(group)[-1]: np.asarray(group) for group in patches}
     variables = {
         f"patches_{k}": ((f"patch_{k}", "orientation", f"row_{k}", f"col_{k}"), group)
         for k, group in groups.items()
     }
-    return xr.Dataset(variables, attrs={"model": model, "sizes": list(groups)})
+    changed = {"c1_settings": c1_settings} if c1_settings else {}
+    return xr.Dataset(variables, attrs={"model": model, "sizes": list(groups), **changed})
 
 
 def read_dictionary(path: str | Path, model: str) -> Patches:
@@ -35,11 +40,7 @@ def read_dictionary(path: str | Path, model: str) -> Patches:
 
     The arrays are read-only, because a file is read once and then shared until it changes.
     """
-    path = expanded(path)
-    if not path.is_file():
-        raise UserError(f"Cannot read {path}: there is no such file.")
-    stat = path.stat()
-    patches, source = _read(path, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    patches, source, _ = _current(path := expanded(path))
     if source != model:
         raise UserError(
             f"{path} holds patches for {source}, not {model}. "
@@ -48,25 +49,44 @@ def read_dictionary(path: str | Path, model: str) -> Patches:
     return list(patches)
 
 
+def c1_settings_of(path: Path) -> str:
+    """The `c1_settings` that a dictionary was saved with."""
+    return _current(path).c1_settings
+
+
+class _Dictionary(NamedTuple):
+    patches: Patches
+    model: str
+    c1_settings: str = ""
+
+
+def _current(path: Path) -> _Dictionary:
+    if not path.is_file():
+        raise UserError(f"Cannot read {path}: there is no such file.")
+    stat = path.stat()
+    return _read(path, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
 @lru_cache(maxsize=4)
-def _read(path: Path, _version: object) -> tuple[Patches, str]:
-    patches, model = _from_matlab(path) if path.suffix.lower() == ".mat" else _from_netcdf(path)
-    for group in patches:
+def _read(path: Path, _version: object) -> _Dictionary:
+    found = _from_matlab(path) if path.suffix.lower() == ".mat" else _from_netcdf(path)
+    for group in found.patches:
         if not np.isfinite(group).all():
             raise UserError(f"{path}: the patches of size {group.shape[-1]} hold NaN or infinity.")
         group.flags.writeable = False
-    return patches, model
+    return found
 
 
-def _from_netcdf(path: Path) -> tuple[Patches, str]:
+def _from_netcdf(path: Path) -> _Dictionary:
     dataset = read_dataset(path)
     if "sizes" not in dataset.attrs:
         raise UserError(f"{path} holds no S2 patches. Give the dictionary.nc of an earlier run.")
     sizes = np.atleast_1d(dataset.attrs["sizes"])
-    return [dataset[f"patches_{k}"].to_numpy() for k in sizes], dataset.attrs["model"]
+    patches = [dataset[f"patches_{k}"].to_numpy() for k in sizes]
+    return _Dictionary(patches, dataset.attrs["model"], dataset.attrs.get("c1_settings", ""))
 
 
-def _from_matlab(path: Path) -> tuple[Patches, str]:
+def _from_matlab(path: Path) -> _Dictionary:
     """Each cell of `patches` has a column per patch: `patch(:)` of (row, col, orientation).
 
     The orientations are those of `serre2007`, in the same order.
@@ -88,7 +108,7 @@ def _from_matlab(path: Path) -> tuple[Patches, str]:
             )
         group = matrix.reshape((k, k, 4, n), order="F").transpose(3, 2, 0, 1)
         patches.append(np.ascontiguousarray(group, np.float32))
-    return patches, "serre2007"
+    return _Dictionary(patches, "serre2007")
 
 
 def _patch_shapes(path: Path) -> list[list[int]]:

@@ -8,7 +8,6 @@ from PIL import Image
 from skimage import data
 
 from cortex.model import encode, hmax1999
-from cortex.model.s1 import S1
 
 SHAPE = (71, 45)  # odd, not square, and taller than one strip
 
@@ -147,11 +146,3 @@ def test_a_palette_image_is_read_as_its_greys(rng):
     expected = encode(hmax1999(), [greys[indices]])
     np.testing.assert_allclose(encode(hmax1999(), [image]), expected, atol=1e-6)
     np.testing.assert_allclose(hmax1999()(image), expected[0], atol=1e-6)
-
-
-def test_filters_that_s1_would_get_wrong_are_refused():
-    even = hmax1999().s1.filters
-    with pytest.raises(ValueError, match="even phase"):
-        S1(lambda n: np.gradient(even(n), axis=1), (7,), "zero")
-    with pytest.raises(ValueError, match="four orientations"):
-        S1(lambda n: np.tile(even(n), (2, 1, 1)), (7,), "zero")

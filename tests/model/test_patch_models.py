@@ -95,5 +95,5 @@ def test_clusters_find_the_patterns_present(rng):
 
 @pytest.mark.parametrize("shape", [(3, 4, 4), (3, 5, 5, 4), (0, 4, 4, 4)])
 def test_misshapen_patches_are_refused(shape):
-    with pytest.raises(ValueError, match=r"\(n, 4, k, k\)"):
+    with pytest.raises(ValueError, match=r"\(n, orientations, k, k\)"):
         serre2007([np.ones(shape)])

@@ -10,6 +10,7 @@ from jaxtyping import Float
 from pydantic import Field
 
 from cortex.encoders import Hardwired
+from cortex.encoders.hmax_variant import is_published
 from cortex.stimuli import Cars, Faces
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.pooling import Population
@@ -43,7 +44,9 @@ class Templates:
     def stored(self, features: Float[np.ndarray, "object view feature"]) -> Population:
         """These features, with widths to suit. The thesis's sigmas are for its own conditions."""
         study = self.study
-        literal = isinstance(study.features, Hardwired) and isinstance(study.stimulus, Faces | Cars)
+        literal = is_published(study.features, Hardwired) and isinstance(
+            study.stimulus, Faces | Cars
+        )
         identity = np.repeat(np.arange(self.n), features.shape[1])
         widths = Widths.of(features.reshape(len(identity), -1), identity, literal)
         return Population(features, widths, study.pooling)

@@ -17,7 +17,7 @@ from cortex.analysis.view_tuning import mirror_residue, population_similarity, t
 from cortex.errors import UserError
 from cortex.model import HMAX, PooledUnits, hmax1999
 from cortex.model.c1 import Band
-from cortex.model.filters import gabors
+from cortex.model.filters import Gabors
 from cortex.model.mirror import mirror_closure
 from cortex.model.patches import PatchS2
 from cortex.model.s1 import S1
@@ -93,7 +93,7 @@ def test_reflection_permutes_a_closed_dictionary_on_a_symmetric_grid(hardwired, 
     patches = [0.3 * rng.random((5, 4, 3, 3)), rng.random((1, 4, 2, 2))]
     s2 = hmax1999().s2 if hardwired else PatchS2(patches, "gaussian")
     model, closed, twins, control = mirror_closure(
-        HMAX(S1(gabors, (7,), "zero"), (Band((7,), pool=4),), s2)
+        HMAX(S1(Gabors(), (7,), "zero"), (Band((7,), pool=4),), s2)
     )
     image = np.pad(rng.random((12, 12)), 10)
     c2, flipped = (np.asarray(model(x)) for x in (image, image[:, ::-1]))
