@@ -15,7 +15,7 @@ NOT_AN_OPTION = (
 PATH_KEY = re.compile(
     r"(^|[+.])(path|manifest|data|images|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
 )
-GROUPS = ("experiment", "stimulus", "features", "pooling", "hydra")
+GROUPS = ("experiment", "stimulus", "features", "pooling", "dataset", "hydra")
 
 
 def for_composing(words: Sequence[str], config_dir: str | None = None) -> list[str]:
@@ -40,7 +40,7 @@ def for_hydra(word: str) -> str:
         return "pooling=none"
     if key == "pooling":
         return re.sub(r"(?i)\b(null|none|false)\b", "none", word)
-    if key in ("~features", "~stimulus"):
+    if key in ("~features", "~stimulus", "~dataset"):
         raise UserError(NOT_AN_OPTION)
     if not (equals and PATH_KEY.search(key)):
         return word

@@ -1,0 +1,1 @@
+"""Scores of any model against real brains, behaviour and photographs."""

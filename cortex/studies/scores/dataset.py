@@ -1,0 +1,105 @@
+"""The `dataset` config group: what a model is scored against, and how."""
+
+import abc
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import xarray as xr
+import yaml
+from pydantic import field_validator
+
+from cortex.datasets.public import PublicData
+from cortex.encoders.encoder import Examples
+from cortex.settings import TARGET, Settings, expanded
+from cortex.stats.intervals import summarise
+from cortex.stimuli.files.folder_contents import list_files
+from cortex.studies.parts.pooling import Population
+from cortex.studies.study import Defaults, Plates
+
+if TYPE_CHECKING:
+    from cortex.studies.scores.score import Score
+
+# The most that any features learn from.
+TRAINING_IMAGES = 2000
+
+
+class Dataset(Settings):
+    """An option of the `dataset` group. A new one defines `scores`.
+
+    Attributes:
+        path: A copy on your disk, as a folder or an archive. None downloads it into the cache.
+    """
+
+    is_option = True
+    # As in `dataset=NAME`.
+    name: ClassVar[str]
+    source: ClassVar[PublicData | None] = None
+    # Its defaults for the study's `stimulus`, `features` and `pooling`.
+    groups: ClassVar[Defaults] = {}
+    # The rows of its table that come from people or monkeys, and from no layer of the model.
+    observed: ClassVar[tuple[str, ...]] = ()
+
+    path: Path | None = None
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _must_exist(cls, path: object) -> Path | None:
+        if path is not None and not expanded(path).exists():
+            raise ValueError(f"there is nothing at {expanded(path)}")
+        return None if path is None else expanded(path)
+
+    @abc.abstractmethod
+    def scores(self, study: "Score") -> xr.Dataset:
+        """What `scored` gives, with the attribute `summary` and anything that `draw` needs."""
+
+    @staticmethod
+    def draw(results: xr.Dataset) -> Plates:
+        """Figures of its own, which follow the one of all the scores."""
+        return []
+
+    def uses_stimulus(self, study: "Score") -> bool:
+        """Whether the study's 3-D class plays any part, as templates or to learn features from."""
+        return study.is_pooled or study.features.learns_from_stimulus
+
+    def training_images(self, study: "Score") -> Examples:
+        """What features may be learned from, which is never what they are scored on."""
+        # As a set, since the class itself would vouch for a black border that the data lack.
+        return study.stimulus.examples(study.rng("training"), TRAINING_IMAGES)
+
+    def templates(self, study: "Score") -> Population:
+        """What the pooled units are tuned to."""
+        return study.rendered_templates()
+
+    def fingerprint(self) -> object:
+        if self.path is None:
+            return None
+        names = list(list_files(self.path)) if self.path.is_dir() else [""]
+        files = filter(Path.exists, (self.path / name for name in names))
+        stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
+        return ascii(names), np.array(stamps)
+
+
+def options() -> dict[str, str]:
+    """The dotted name of each option's class, by the name that the command line knows."""
+    files = sorted((resources.files("cortex.conf") / "dataset").iterdir(), key=str)
+    return {
+        file.name.removesuffix(".yaml"): yaml.safe_load(file.read_text())[TARGET]
+        for file in files
+        if file.name.endswith(".yaml")
+    }
+
+
+def scored(
+    samples: xr.DataArray, ceilings: Mapping[str, tuple[float, float]] | None = None
+) -> xr.Dataset:
+    """`score`, its interval and its ceiling, from samples over `resample`, `measure` and `layer`.
+
+    A score of NaN has no row in the table, and a measure that `ceilings` lacks has no ceiling.
+    """
+    results = summarise(samples.transpose("resample", "measure", "layer"), "score", "ci")
+    bounds = [(ceilings or {}).get(name, (np.nan, np.nan)) for name in results["measure"].values]
+    low, high = np.array(bounds, float).T
+    return results.assign(ceiling_low=("measure", low), ceiling_high=("measure", high))

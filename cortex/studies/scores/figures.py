@@ -1,0 +1,106 @@
+"""Figures of a model's scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from jaxtyping import Float
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cortex.report.style import COLOURS, GUIDE, WIDTH, Plate, layer_name, panels, tick
+
+NAMES = {
+    "human_it": "Human IT",
+    "monkey_it": "Monkey IT",
+    "published_hmax": "Published HMAX",
+    "monkey_am": "Monkey AM",
+    "people": "People",
+}
+MAX_PANELS, MAX_SIDE = 24, 500
+
+
+def measure_name(measure: str) -> str:
+    """A measure as figures write it."""
+    return NAMES.get(measure) or tick(measure[:1].upper() + measure[1:].replace("_", " "))
+
+
+def row_name(layer: str) -> str:
+    """A layer, or the people or monkeys in its place, as figures write it."""
+    return NAMES.get(layer) or tick(layer_name(layer))
+
+
+def wrapped_panels(
+    n: int, most_columns: int, row_height: float, **options: object
+) -> tuple[Figure, list[Axes]]:
+    """`n` panels in rows that are as even as can be."""
+    rows = -(-n // most_columns)
+    figure, grid = panels(rows, -(-n // rows), rows * row_height + 0.2, **options)
+    for spare in grid.flat[n:]:
+        spare.remove()
+    return figure, list(grid.flat[:n])
+
+
+def scores_plate(results: xr.Dataset) -> Plate:
+    """A panel for each measure, with a bar for each layer."""
+    measures, layers = results["measure"].values[:MAX_PANELS], results["layer"].values
+    colours = dict.fromkeys(results.attrs["observed"].split(), COLOURS[1]) | {"pixels": COLOURS[-1]}
+    figure, grid = wrapped_panels(len(measures), 4, 0.7 + 0.18 * len(layers), sharey=True)
+    for axes, measure in zip(grid, measures, strict=True):
+        one, y = results.sel(measure=measure), np.arange(len(layers))
+        axes.barh(y, one["score"], 0.7, color=[colours.get(name, COLOURS[0]) for name in layers])
+        axes.hlines(y, one["ci_low"], one["ci_high"], color="black", linewidth=0.8)
+        if np.isfinite(low := float(one["ceiling_low"])):
+            axes.axvspan(low, float(one["ceiling_high"]), color="0.88", zorder=0)
+        axes.axvline(0, color="0.6", linewidth=0.7)
+        if "chance" in one:
+            axes.axvline(float(one["chance"]), **GUIDE | {"color": "black"})
+        axes.set_yticks(y, map(row_name, layers))
+        axes.set(ylim=(len(layers) - 0.4, -0.6), xlabel="Score")
+        axes.set_title(measure_name(measure), wrap=True)
+    caption = "Each layer's score, with its 95% interval."
+    if results["ceiling_low"].notnull().any():
+        caption += " A grey band runs from ceiling_low to ceiling_high."
+    if "chance" in results:
+        caption += " A dotted line marks chance."
+    if results.sizes["measure"] > MAX_PANELS:
+        caption += f" These are the first {MAX_PANELS} measures."
+    return Plate("scores", figure, caption)
+
+
+def matrices_plate(results: xr.Dataset) -> Plate:
+    """The measured dissimilarities, and then each layer's."""
+    step = -(-results.sizes["image"] // MAX_SIDE)
+    shown = results.isel(image=slice(None, None, step), other_image=slice(None, None, step))
+    measured = shown["measured"][: MAX_PANELS // 2]
+    titles = [*map(measure_name, measured["measure"].values), *map(row_name, shown["layer"].values)]
+    matrices = map(_percentiles, [*measured.values, *shown["dissimilarity"].values])
+    figure = heat_maps(list(zip(titles, matrices, strict=True)), "Percentile", vmin=0, vmax=100)
+    caption = (
+        "How unlike every two images are: as measured, in the mean over subjects, and then in each "
+        "layer. Only ranks enter the score, so each matrix is shown in percentiles."
+    )
+    return Plate("dissimilarities", figure, caption)
+
+
+def heat_maps(
+    matrices: list[tuple[str, Float[np.ndarray, "image image"]]],
+    label: str,
+    ticks: Mapping[float, str] | None = None,
+    **style: object,
+) -> Figure:
+    """Square matrices under their titles, on one colour scale."""
+    figure, grid = wrapped_panels(len(matrices), 4, WIDTH / 4, sharex=True, sharey=True)
+    for axes, (title, matrix) in zip(grid, matrices, strict=True):
+        image = axes.imshow(matrix, interpolation="nearest", **style)  # type: ignore[arg-type]
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_ticks(list(ticks or {}), list((ticks or {}).values()))
+        axes.set_title(title)
+    figure.colorbar(image, ax=grid, label=label, shrink=0.7, aspect=25, pad=0.02)
+    return figure
+
+
+def _percentiles(matrix: Float[np.ndarray, "image image"]) -> Float[np.ndarray, "image image"]:
+    apart = np.where(np.eye(len(matrix), dtype=bool), np.nan, matrix)
+    return 100 * pd.Series(apart.ravel()).rank(pct=True).to_numpy().reshape(matrix.shape)
