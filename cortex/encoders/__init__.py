@@ -1,5 +1,9 @@
-"""From images to features: HMAX, pixels or a function of your own, all through `represent`."""
+"""From images to features: HMAX, deep networks, pixels or a function, through `represent`."""
 
+import importlib
+from typing import Any
+
+from cortex.encoders.deep import Timm
 from cortex.encoders.encoder import Encoder, Features
 from cortex.encoders.function import Function
 from cortex.encoders.hmax import HMAXEncoder
@@ -13,10 +17,19 @@ __all__ = [
     "Features",
     "Function",
     "HMAXEncoder",
+    "HMAXTransformer",
     "Hardwired",
     "Learned",
     "Natural",
     "Pixels",
+    "Timm",
     "as_features",
     "represent",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn is slow to import, and few runs need it.
+    if name == "HMAXTransformer":
+        return importlib.import_module("cortex.encoders.transformer").HMAXTransformer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

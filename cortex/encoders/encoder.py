@@ -2,13 +2,14 @@
 
 import abc
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from jaxtyping import Float
+from pydantic import model_validator
 
-from cortex.settings import Settings
-from cortex.stimuli import Stimulus, StimulusSet
+from cortex.settings import TARGET, Settings, overlay, unchecked
+from cortex.stimuli import Folder, Stimulus, StimulusSet
 from cortex.stimuli.files.image_files import Picture
 from cortex.stimuli.files.image_formats import Shape
 from cortex.store import Cache
@@ -17,13 +18,15 @@ from cortex.store.features import Layout
 # What only some encoders offer, in the words of the message that refuses the others.
 Capability = Literal["gradients", "C1 maps to attend to", "a dictionary to mirror"]
 Examples = Stimulus | StimulusSet
+# Squared distances between features beyond these would not fit in single precision.
+SMALLEST, LARGEST = 1e-14, 1e14
 
 
 class Features(Settings):
     """An option of the `features` group: an encoder, or the way to learn one from examples."""
 
     is_option = True
-    # From the pixels upward. The last is the output, which units and classifiers read.
+    # From the pixels upward. A subclass may make any of these three a property of its settings.
     layers: ClassVar[tuple[str, ...]]
     capabilities: ClassVar[tuple[Capability, ...]] = ()
     # If so, each split into templates and test objects needs an encoder of its own.
@@ -31,8 +34,27 @@ class Features(Settings):
 
     @property
     def output(self) -> str:
-        """The name of the last layer."""
+        """The layer that units and classifiers read."""
         return self.layers[-1]
+
+    @property
+    def below_output(self) -> tuple[str, ...]:
+        """The layers that come before the output."""
+        return self.layers[: self.layers.index(self.output)]
+
+    @property
+    def input_size(self) -> int | None:
+        """The side that every image is brought to, if there is one."""
+        return None
+
+    def suiting(self, stimulus: Any) -> Any:
+        """A stimulus, or its settings, with files read at `input_size` unless a size was given.
+
+        A folder's own default suits HMAX, and would lose detail that a network can use.
+        """
+        if isinstance(unchecked(stimulus), Folder) and self.input_size:
+            return overlay({TARGET: Folder, "size": self.input_size}, stimulus)
+        return stimulus
 
     @property
     def n_units(self) -> int | None:
@@ -73,6 +95,28 @@ class Encoder(Features):
     @abc.abstractmethod
     def layout(self, layers: Sequence[str], image: Picture) -> Layout:
         """The arrays that those joined vectors hold, for images like this one."""
+
+
+class LayeredEncoder(Encoder):
+    """An encoder whose output may be any of its layers.
+
+    Attributes:
+        layer: The layer that units and classifiers read. None is the last.
+    """
+
+    layer: str | None = None
+
+    @property
+    def output(self) -> str:
+        return self.layer or self.layers[-1]
+
+    @model_validator(mode="after")
+    def _layer_exists(self) -> Self:
+        if self.output not in self.layers:
+            raise ValueError(
+                f"there is no layer {self.layer}. Choose from {', '.join(self.layers)}"
+            )
+        return self
 
 
 def pixel_axes(shape: tuple[int, ...]) -> dict[str, int]:

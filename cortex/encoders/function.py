@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import field_validator
 
-from cortex.encoders.encoder import Encoder, pixel_axes
+from cortex.encoders.encoder import LARGEST, SMALLEST, LayeredEncoder, pixel_axes
 from cortex.errors import UserError
 from cortex.settings import import_named
 from cortex.stimuli.files.image_files import Picture
@@ -17,11 +17,9 @@ from cortex.store.features import Layout
 from cortex.store.keys import UnkeyableError
 
 BATCH_PIXELS = 64 * 128 * 128
-# Squared distances between features beyond these would not fit in single precision.
-SMALLEST, LARGEST = 1e-14, 1e14
 
 
-class Function(Encoder):
+class Function(LayeredEncoder):
     """`target` maps (n, height, width) floats from 0 to 1 to (n, units). It may be a dotted name.
 
     It gets a NumPy array, or a tensor if it is a `torch.nn.Module`, with a last axis of RGB if

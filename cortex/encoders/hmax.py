@@ -7,18 +7,18 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from cortex.batching import stream
-from cortex.encoders.encoder import Encoder, pixel_axes
+from cortex.encoders.encoder import LayeredEncoder, pixel_axes
 from cortex.model import HMAX
 from cortex.model.encoding import stream_layers
 from cortex.stimuli.files.image_files import Picture
 from cortex.stimuli.files.image_formats import Shape
-from cortex.store.features import Layout
+from cortex.store.features import Layout, layer_of
 
 # A correlation over this many of S2's millions of cells is within about 0.01 of the whole.
 S2_CELLS = 20_000
 
 
-class HMAXEncoder(Encoder):
+class HMAXEncoder(LayeredEncoder):
     """Pixels, C1 and C2 from one pass. Asked for alone, `s2` is a fixed sample of S2's cells."""
 
     layers = ("pixels", "c1", "c2")
@@ -29,8 +29,8 @@ class HMAXEncoder(Encoder):
     model: HMAX
 
     @property
-    def n_units(self) -> int:
-        return self.model.s2.n_units
+    def n_units(self) -> int | None:
+        return self.model.s2.n_units if self.output == "c2" else None
 
     def shape_problem(self, shape: Shape) -> str | None:
         return self.model.shape_problem(shape)
@@ -53,9 +53,9 @@ class HMAXEncoder(Encoder):
                 f"c1_band{b}": {"bar_angle": 4, f"row_{b}": rows, f"col_{b}": cols}
                 for b, (rows, cols) in enumerate(cells)
             },
-            "c2": {"unit": self.n_units},
+            "c2": {"unit": self.model.s2.n_units},
         }
-        return {name: axes for name, axes in everything.items() if name.split("_")[0] in layers}
+        return {name: axes for name, axes in everything.items() if layer_of(name) in layers}
 
 
 def _s2_sample(model: HMAX, image: Float[Array, "row col"]) -> Float[Array, " cell"]:

@@ -6,12 +6,12 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import Field
 
-from cortex.encoders.encoder import Encoder, pixel_axes
+from cortex.encoders.encoder import LayeredEncoder, pixel_axes
 from cortex.stimuli.files.image_files import Picture, resize
 from cortex.store.features import Layout
 
 
-class Pixels(Encoder):
+class Pixels(LayeredEncoder):
     """A thumbnail whose shorter side is `size`, or with None the image as it is."""
 
     layers = ("pixels",)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def represent(
 
     `encoder` may be an HMAX model or a function too, and by default only its output is given.
     `stimuli` may be a `Folder` or plain arrays too. With a `cache` folder, finished blocks are
-    kept, so that an interrupted call resumes.
+    kept, so that an interrupted call resumes. A label with a layer's name becomes `<name>_label`.
 
     Examples:
         >>> images = StimulusSet.from_arrays(np.ones((3, 40, 50)), identity=["a", "a", "b"])
@@ -55,25 +56,29 @@ def represent(
     """
     encoder = HMAXEncoder(model=encoder) if isinstance(encoder, HMAX) else as_features(encoder)
     if not isinstance(encoder, Encoder):
-        raise UserError(f"{encoder!r} is no encoder. Give hmax1999(), Pixels() or a function.")
+        raise UserError(
+            f"{encoder!r} is no encoder. Give hmax1999(), Timm(), Pixels() or a function."
+        )
     if not isinstance(stimuli, StimulusSet):
-        files = isinstance(stimuli, Photographs)
-        stimuli = stimuli.as_set() if files else StimulusSet.from_arrays(stimuli)
+        if isinstance(stimuli, Photographs):
+            stimuli = Photographs.model_validate(encoder.suiting(stimuli)).as_set()
+        else:
+            stimuli = StimulusSet.from_arrays(stimuli)
     if isinstance(cache, Path | str):
         cache = Cache(expanded(cache) / "arrays")
     alone = layers in (encoder.retinotopic, [encoder.retinotopic], (encoder.retinotopic,))
     names = (encoder.retinotopic,) if alone else in_order(encoder, layers)
-    blocks = [block for _, block in stream_features(encoder, stimuli, names, cache, description)]
-    if not blocks:
-        raise UserError("There is no image that can be used.")
-    vectors = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+    blocks = (block for _, block in stream_features(encoder, stimuli, names, cache, description))
+    vectors = _joined(blocks, len(stimuli))
     kept = stimuli.suited_to(encoder.shape_problem)
     columns = {names[0]: slice(None)}
     if len(names) > 1:
         columns = layer_columns(layout_of(encoder, kept, names))
+    taken = {"image", *columns, *(f"{name}_unit" for name in columns)}
+    labels = kept.labels.rename(columns={name: f"{name}_label" for name in taken})
     return xr.Dataset(
         {name: (("image", f"{name}_unit"), vectors[:, own]) for name, own in columns.items()},
-        {name: ("image", column.to_numpy()) for name, column in kept.labels.items()}
+        {name: ("image", column.to_numpy()) for name, column in labels.items()}
         | {"image": kept.labels.index.to_numpy(object)},
     )
 
@@ -156,6 +161,16 @@ def require_one_shape(encoder: Encoder, stimuli: StimulusSet, layers: Sequence[s
             f"Layer {retinotopic[-1]} needs images of one shape, but {' and '.join(found[:2])}. "
             + advice
         )
+
+
+def _joined(blocks: Iterator[Block], at_most: int) -> Block:
+    """The blocks as one array, without ever holding them all twice."""
+    if (first := next(blocks, None)) is None:
+        raise UserError("There is no image that can be used.")
+    vectors, end = np.empty((at_most, first.shape[1]), first.dtype), 0
+    for block in chain([first], blocks):
+        vectors[end : (end := end + len(block))] = block
+    return vectors[:end]
 
 
 def _or_raise(image: Picture | BadImage) -> Picture:

@@ -12,7 +12,7 @@ import xarray as xr
 from jaxtyping import Float
 
 from cortex.errors import UserError
-from cortex.store.features import Block, Layout, split, widths
+from cortex.store.features import Block, Layout, layer_of, split, widths
 from cortex.store.files import as_text, atomic, write_dataset
 
 Format = Literal["npz", "mat", "csv", "brainscore"]
@@ -63,11 +63,13 @@ def export(
     elif kind == "mat":
         # Text becomes a cell array, since a character matrix would pad every name with spaces.
         cells = {name: labels[name].to_numpy() for name in labels}
+        # MATLAB's names cannot hold the dot of `blocks.3`.
+        arrays = {name.replace(".", "_"): part for name, part in split(values, layout).items()}
         with atomic(path) as partial, partial.open("wb") as file:
-            scipy.io.savemat(file, split(values, layout) | cells, oned_as="column")
+            scipy.io.savemat(file, arrays | cells, oned_as="column")
     else:
         columns["stimulus_id"] = columns["image"]
-        layers = np.repeat([name.split("_")[0] for name in layout], list(widths(layout).values()))
+        layers = np.repeat(list(map(layer_of, layout)), list(widths(layout).values()))
         neuroids = {"neuroid_id": units, "neuroid_num": np.arange(len(units)), "layer": layers}
         coords = {name: ("presentation", column) for name, column in columns.items()}
         coords |= {name: ("neuroid", np.array(column)) for name, column in neuroids.items()}

@@ -1,6 +1,7 @@
 """Features in `results.nc`, written and read a block of images at a time."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -20,12 +21,17 @@ def widths(layout: Layout) -> dict[str, int]:
     return {name: math.prod(axes.values()) for name, axes in layout.items()}
 
 
+def layer_of(variable: str) -> str:
+    """A variable is a whole layer, or one of its bands, such as `c1_band0`."""
+    return re.sub(r"_band\d+$", "", variable)
+
+
 def layer_columns(layout: Layout) -> dict[str, slice]:
-    """Each layer's part of a flat vector. A layer may have several variables: `c1_band0` on."""
+    """Each layer's part of a flat vector."""
     columns: dict[str, slice] = {}
     end = 0
     for name, width in widths(layout).items():
-        layer = name.split("_")[0]
+        layer = layer_of(name)
         columns[layer] = slice(columns[layer].start if layer in columns else end, end + width)
         end += width
     return columns

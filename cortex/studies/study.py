@@ -5,6 +5,7 @@ import io
 import tempfile
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 import platformdirs
 import xarray as xr
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from cortex.encoders import Encoder, Features, Hardwired, HMAXEncoder, as_features
 from cortex.encoders.encoder import Capability, Examples
@@ -106,6 +107,11 @@ class Study(Settings):
             )
         if not isinstance(features, Features):
             raise ValueError("features must be an option such as Pixels(), a model or a function")
+        if isinstance(stimulus, Photographs):
+            with suppress(ValidationError):  # which is raised again below, under the right name
+                given["stimulus"] = Features.model_validate(given["features"]).suiting(
+                    given["stimulus"]
+                )
         if wrong := [name for name in cls._unused(stimulus) if given.pop(name, None) is not None]:
             raise ValueError(
                 f"photographs cannot be morphed, moved or relit, so drop {wrong[0]}"
@@ -173,6 +179,10 @@ class Study(Settings):
     def draw(results: xr.Dataset) -> Plates:
         """The experiment's own figures, from its dataset alone. Only this needs Matplotlib."""
         return []
+
+    def explain(self, results: xr.Dataset) -> Any:
+        """What the report says in words about these results, if the experiment has anything."""
+        return None
 
     def write(self, folder: Path) -> xr.Dataset:
         """`run`, for a run with a folder. A study overrides it to put further files there."""

@@ -61,7 +61,7 @@ class Extract(Study):
 
     @classmethod
     def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
-        return {"layers": features.layers[-1:]}
+        return {"layers": (features.output,)}
 
     @field_validator("stimulus", mode="before")
     @classmethod
