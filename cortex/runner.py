@@ -1,6 +1,5 @@
 """Run a study from the command line: write its folder, and print its table."""
 
-import json
 import shlex
 import traceback
 from collections.abc import Callable
@@ -13,7 +12,7 @@ import xarray as xr
 from cortex.errors import UserError
 from cortex.store.programs import cache_compiled_programs
 from cortex.studies import Result, Study
-from cortex.studies.result import record
+from cortex.studies.result import record, with_failure
 
 
 def run_study(
@@ -49,8 +48,7 @@ def present(result: Result, folder: Path) -> None:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         problem = f"The figures could not be drawn ({cause})."
         # The page still has the verdicts and the tables to give, if it can be written at all.
-        failures = json.dumps([*json.loads(result.data.attrs.get("failures", "[]")), problem])
-        data = result.data.assign_attrs(failures=failures)
+        data = with_failure(result.data, problem)
         with suppress(Exception):
             replace(result, data=data, draw=None, dictionary=None).write_report(folder)
         raise UserError(f"{problem} The results are in {folder}.") from error

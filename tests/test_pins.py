@@ -17,9 +17,10 @@ def test_a_run_writes_its_folder_and_its_pinned_table(name, small_run):
     results, page = read_dataset(folder / "results.nc"), (folder / "report.html").read_text()
     assert results.attrs["seed"] == 0 and SMALL[name].split()[0] in page
     assert ("size: 48" if "size=48" in SMALL[name] else "size: null") in results.attrs["config"]
+    assert "failures" not in results.attrs
     if name in FIGURES:
         drawn = [len(list(folder.glob(f"figures/*.{suffix}"))) for suffix in ("png", "pdf")]
-        assert [*drawn, page.count("data:image/png")] == [n_figures] * 3
+        assert [*drawn, page.count('<div class="plate">')] == [n_figures] * 3
         n_claims = results["verdict"].size if "verdict" in results else 0
         assert page.count('<span class="verdict') == n_claims
         assert n_claims or name in WITHOUT_CLAIMS

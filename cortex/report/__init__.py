@@ -3,5 +3,6 @@
 from cortex.report.layers import draw_layers
 from cortex.report.page import write_report
 from cortex.report.style import Plate
+from cortex.store.explanation import Explanation, TrialPicture
 
-__all__ = ["Plate", "draw_layers", "write_report"]
+__all__ = ["Explanation", "Plate", "TrialPicture", "draw_layers", "write_report"]

@@ -1,19 +1,28 @@
-"""Save a run's figures, and one self-contained page that shows them."""
+"""Save a run's figures, and one self-contained page that explains and shows them."""
 
 import base64
+import io
 import json
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 import xarray as xr
+from jaxtyping import UInt8
+from PIL import Image
 
 from cortex.report.style import Plate, as_png, styled
+from cortex.report.tables import as_html
+from cortex.stats.estimates import Estimate
+from cortex.store.explanation import Explanation
 
-TABLE_ROWS = 120
+TABLE_ROWS, OPEN_ROWS = 120, 40
 NOTEBOOK_ROWS, NOTEBOOK_FIGURES = 20, 3
+# The figure of this name shows no result, so it is the main one only where it is asked for.
+STIMULI = "stimuli"
 
 
 def write_report(
@@ -24,25 +33,19 @@ def write_report(
         figures = [
             plate._asdict() | {"figure": _save(plate, folder / "figures")} for plate in plates
         ]
+    attrs = results.attrs
     page = _template("page.html").render(
-        attrs=results.attrs,
-        failures=json.loads(results.attrs.get("failures", "[]")),
-        job_verdicts=_html(
-            pd.DataFrame(json.loads(results.attrs.get("verdicts", "{}"))).T, index=True
-        ),
-        alternatives=json.loads(
-            results.attrs.get("alternatives", '{"other_reading": "Other reading"}')
-        ),
+        **_shared(results, table, TABLE_ROWS, figures),
+        job_verdicts=as_html(pd.DataFrame(json.loads(attrs.get("verdicts", "{}"))).T, index=True),
+        alternatives=json.loads(attrs.get("alternatives", '{"other_reading": "Other reading"}')),
         claims=_records(results, "claim"),
-        checks=_records(results, "check"),
-        figures=figures,
+        checks=[check | {"estimate": _estimate(check)} for check in _records(results, "check")],
         tables={
-            title: _html(pd.DataFrame(rows))
-            for title, rows in json.loads(results.attrs.get("tables", "{}")).items()
+            title: as_html(pd.DataFrame(rows))
+            for title, rows in json.loads(attrs.get("tables", "{}")).items()
         },
-        table=_html(table.head(TABLE_ROWS)),
-        more_rows=max(len(table) - TABLE_ROWS, 0),
-        versions=json.loads(results.attrs["versions"]),
+        long_table=len(table) > OPEN_ROWS,
+        versions=json.loads(attrs["versions"]),
     )
     (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
 
@@ -50,27 +53,58 @@ def write_report(
 def notebook_view(
     results: xr.Dataset, table: pd.DataFrame, verdicts: pd.DataFrame, plates: Iterable[Plate]
 ) -> str:
-    """The summary, the start of the table, the verdicts and the first figures, as HTML."""
+    """The explanation, the main and the first figures, the table's start and the verdicts."""
+    wanted, shown = Explanation.of(results).figure, list[Plate]()
     with styled():
-        shown = list(islice(plates, NOTEBOOK_FIGURES))
+        for plate in plates:
+            if plate.name == wanted or len(shown) < NOTEBOOK_FIGURES:
+                shown = [*shown[: NOTEBOOK_FIGURES - 1], plate]
+            if len(shown) == NOTEBOOK_FIGURES and wanted in ("", *(one.name for one in shown)):
+                break
+    figures = [plate._asdict() | {"figure": _base64(as_png(plate.figure))} for plate in shown]
     return _template("notebook.html").render(
-        attrs=results.attrs,
-        table=_html(table.head(NOTEBOOK_ROWS)),
-        more_rows=max(len(table) - NOTEBOOK_ROWS, 0),
-        verdicts=_html(verdicts.reset_index()),
-        figures=[(base64.b64encode(as_png(p.figure)).decode(), p.caption) for p in shown],
+        **_shared(results, table, NOTEBOOK_ROWS, figures), verdicts=as_html(verdicts.reset_index())
     )
+
+
+def _shared(
+    results: xr.Dataset, table: pd.DataFrame, rows: int, figures: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """What both the page and the notebook's view show. A claim's figure stays with its claim."""
+    attrs, explanation = results.attrs, Explanation.of(results)
+    named = [plate for plate in figures if plate["name"] == explanation.figure]
+    usual = [plate for plate in figures if plate["name"] != STIMULI and not plate["claims"]]
+    main = next(iter(named + usual), None)
+    conditions = json.loads(attrs.get("conditions", "null")) or [*map(str, results.dims)]
+    return {
+        "attrs": attrs,
+        "explanation": explanation,
+        "failures": json.loads(attrs.get("failures", "[]")),
+        "main": main,
+        "figures": [plate for plate in figures if plate is not main or plate["claims"]],
+        "table": as_html(table.head(rows), conditions),
+        "more_rows": max(len(table) - rows, 0),
+    }
 
 
 def _template(name: str) -> jinja2.Template:
     loader = jinja2.PackageLoader("cortex.report", ".")
-    return jinja2.Environment(loader=loader, autoescape=True).get_template(name)
+    environment = jinja2.Environment(loader=loader, autoescape=True)
+    environment.filters["grey_png"] = _grey_png
+    return environment.get_template(name)
 
 
-def _records(results: xr.Dataset, dim: str) -> list[dict[str, object]]:
+def _records(results: xr.Dataset, dim: str) -> list[dict[str, Any]]:
     """A row for each claim or check, if there are any."""
     names = [name for name in results if results[name].dims == (dim,)]
     return results[names].to_dataframe().reset_index().to_dict("records") if names else []
+
+
+def _estimate(check: dict[str, Any]) -> str:
+    """A check's value and interval, in enough digits to show where they lie against its rule."""
+    bounds = (check.get(f"check_{bound}", 0) for bound in ("least", "most"))
+    estimate = Estimate(check["check_ours"], check["check_low"], check["check_high"])
+    return estimate.brackets(*bounds) or "none"
 
 
 def _save(plate: Plate, folder: Path) -> str:
@@ -83,13 +117,13 @@ def _save(plate: Plate, folder: Path) -> str:
         plate.figure.set_layout_engine(None)
     plate.figure.savefig(png, pil_kwargs={"compress_level": 3})
     plate.figure.savefig(png.with_suffix(".pdf"))
-    return base64.b64encode(png.read_bytes()).decode()
+    return _base64(png.read_bytes())
 
 
-def _html(table: pd.DataFrame, index: bool = False) -> str:
-    """A table with its cells escaped, or nothing if it is empty."""
-    if table.empty:
-        return ""
-    return table.to_html(
-        index=index, border=0, float_format="{:.4g}".format, na_rep="", escape=True
-    )
+def _grey_png(image: UInt8[np.ndarray, "row col"]) -> str:
+    Image.fromarray(image).save(file := io.BytesIO(), "PNG")
+    return f"data:image/png;base64,{_base64(file.getvalue())}"
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()

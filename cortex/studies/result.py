@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -17,6 +18,7 @@ import yaml
 from cortex.errors import UserError
 from cortex.paths import RUN_FILES, holds_results
 from cortex.settings import expanded
+from cortex.store.explanation import Explanation
 from cortex.store.files import read_dataset, read_results_table, write_dataset, write_table
 from cortex.store.run_folder import staged
 from cortex.tallies import report, tallying
@@ -46,6 +48,7 @@ class Result:
     Attributes:
         data: Everything, as in `results.nc`.
         table: The headline table of `results.csv`, with the conditions as its index.
+        draw: The function that draws the figures from `data`, if there are any.
         dictionary: The S2 patches, if the features have any.
         files: The run folder's further files, such as exported stimuli, by their path in it.
     """
@@ -79,6 +82,11 @@ class Result:
 
         with styled():
             return {plate.name: plate.figure for plate in self.plates()}
+
+    @property
+    def explanation(self) -> Explanation:
+        """The report's question, answer, methods, terms and references."""
+        return Explanation.of(self.data)
 
     @property
     def verdicts(self) -> pd.DataFrame:
@@ -147,7 +155,8 @@ class Result:
     def __repr__(self) -> str:
         rows = None if len(self.table) <= TERMINAL_ROWS else 10
         text = self.flat_table.to_string(index=False, max_rows=rows, float_format="{:.4g}".format)
-        return f"{self.data.attrs.get('summary', '')}\n\n{text}".lstrip()
+        parts = self.explanation.answer, self.data.attrs.get("summary"), text
+        return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
         from cortex.report.page import notebook_view
@@ -177,11 +186,29 @@ def record(
             "device": jax.devices()[0].device_kind,
             "conditions": json.dumps([name for name in table.index.names if name]),
         }
+        data = _with_explanation(study, data)
         draw: Any = study.draw if study.figures == "own" else study.figures
         result = Result(data, table, draw, study.dictionary())
         result.write_data(draft)
     study.cache.prune()
     return result
+
+
+def _with_explanation(study: "Study", data: xr.Dataset) -> xr.Dataset:
+    """The data with the study's explanation. A fault in the words must not cost the results."""
+    try:
+        explanation = getattr(study, "explain", lambda _: None)(data)
+        return (explanation or Explanation()).stored_in(data)
+    except Exception as error:
+        problem = f"The explanation could not be written ({type(error).__name__}: {error})."
+        warnings.warn(problem, stacklevel=1)
+        return with_failure(data, problem)
+
+
+def with_failure(data: xr.Dataset, problem: str) -> xr.Dataset:
+    """The data with one more of the problems that their report lists at its top."""
+    earlier = json.loads(data.attrs.get("failures", "[]"))
+    return data.assign_attrs(failures=json.dumps([*earlier, problem]))
 
 
 def _draw_again(saved: Mapping[str, bytes], data: xr.Dataset) -> Iterator["Plate"]:

@@ -88,4 +88,4 @@ def test_stored_checks_without_parts_still_make_a_page(tmp_path):
     )
     write_report(tmp_path, stored, pd.DataFrame(), [])
     page = (tmp_path / "report.html").read_text()
-    assert "0.400 [0.300, 0.500]" in page and '"Holds">yes' in page and "inconclusive<" not in page
+    assert "0.40 [0.30, 0.50]" in page and '"Holds">yes' in page and "inconclusive<" not in page

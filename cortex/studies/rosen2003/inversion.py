@@ -15,6 +15,7 @@ from cortex.stats.intervals import identity_counts, pair_counts, resample, summa
 from cortex.stimuli import ObjectClass, Stimulus, invert, upright
 from cortex.stimuli.stimulus import Photographs
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import tunings_of
@@ -28,6 +29,7 @@ from cortex.studies.parts.pairs import (
 from cortex.studies.parts.people import OnPeople
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
 from cortex.studies.parts.widths import Widths
+from cortex.studies.rosen2003 import explanations
 from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.photograph_trials import draw_trials, in_parts
 from cortex.studies.rosen2003.rules import accuracy_checks, tuning_checks
@@ -165,6 +167,9 @@ class Inversion(ObserverStudy, OnCalibratedStimuli, OnPeople):
                 tunings_of(self.observers),
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.inversion(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

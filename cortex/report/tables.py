@@ -1,0 +1,45 @@
+"""Tables for the page, whose numbers have only the digits that their intervals support."""
+
+from collections.abc import Collection
+from itertools import pairwise
+
+import pandas as pd
+
+from cortex.stats.estimates import Estimate, plain, plus_minus
+
+
+def as_html(table: pd.DataFrame, conditions: Collection[str] = (), index: bool = False) -> str:
+    """A table with its cells escaped, or nothing if it is empty."""
+    if table.empty:
+        return ""
+    return rounded(table, conditions).to_html(index=index, border=0, na_rep="", escape=True)
+
+
+def rounded(table: pd.DataFrame, conditions: Collection[str] = ()) -> pd.DataFrame:
+    """Numbers as text. An interval or an SD joins the column that it belongs to.
+
+    `<name>_low` and `<name>_high` belong to the column `<name>`, or else to the one before them,
+    as `low`, `high` and `sd` do. The `conditions` are settings, and keep their digits.
+    """
+    table = table.rename(columns=str)
+    numbers = [name for name in table if table[name].dtype.kind == "f" and name not in conditions]
+    shown = {name: table[name] for name in table}
+    for name in table.select_dtypes("float"):
+        write = plain if name in numbers else lambda value: f"{value:g}".replace("nan", "")
+        shown[name] = table[name].map(write)
+    titles = {}
+    for before, name in pairwise(numbers):
+        high, stem = f"{name.removesuffix('low')}high", name.removesuffix("_low")
+        if name.split("_")[-1] == "low" and high in numbers:
+            own = stem if stem in numbers and stem != name else before
+            parts, titles[own] = [name, high], f"{own} [95% interval]"
+            texts = [Estimate(*row).brackets() for row in table[[own, *parts]].to_numpy().tolist()]
+        elif name == "sd":
+            own, parts, titles[before] = before, [name], f"{before} ± SD"
+            texts = [plus_minus(*row) for row in table[[own, name]].to_numpy().tolist()]
+        else:
+            continue
+        shown[own] = pd.Series(texts, table.index)
+        for part in parts:
+            del shown[part]
+    return pd.DataFrame(shown).rename(columns=titles)

@@ -1,0 +1,131 @@
+"""The sentences of a report that describe the features and the units, from their settings."""
+
+from typing import Any
+
+from cortex.encoders import (
+    Encoder,
+    Features,
+    Function,
+    Hardwired,
+    HMAXEncoder,
+    Learned,
+    Natural,
+    Pixels,
+)
+from cortex.encoders.hmax_features import ClassPatches, HMAXFeatures, PatchFeatures, SampledPatches
+from cortex.stimuli import Stimulus
+from cortex.studies.parts.explaining import counted, levels, listing, sentences
+from cortex.studies.parts.pooling import Pooling
+from cortex.studies.parts.stimulus_words import own_settings
+
+BORDERS = {
+    "zero": "Images were continued with black beyond their frame.",
+    "inside": "S1 filters that reached beyond an image's frame were left out.",
+}
+RULES = {
+    "max": "the maximum of their responses",
+    "least_squares": "a weighted sum of their responses, fitted by least squares to give 1 for "
+    "each stored image",
+    "pca": "the sum of the squared projections of their responses on {} principal components of "
+    "their responses to the stored images",
+}
+
+
+def model_name(features: Features) -> str:
+    """The features as the subject of a sentence, such as "the HMAX model"."""
+    if isinstance(features, HMAXFeatures | HMAXEncoder):
+        return "the HMAX model"
+    if isinstance(features, Pixels):
+        return "a model that sees only pixels"
+    if isinstance(features, Function):
+        return f"the model {_function_name(features)}"
+    return f"the model {type(features).__name__}"
+
+
+def feature_methods(features: Features, stimulus: Stimulus) -> str:
+    """How images of this stimulus became features."""
+    if isinstance(features, HMAXFeatures):
+        return sentences(_hmax(features), BORDERS[features.borders_for(stimulus)])
+    if isinstance(features, HMAXEncoder):
+        return (
+            "Images were encoded by a custom HMAX model (after Riesenhuber & Poggio, 1999) with "
+            f"{counted(len(features.model.bands), 'scale band')}, whose "
+            f"{counted(features.n_units, 'C2 unit')} were the features."
+        )
+    colour = "colour" if isinstance(features, Encoder) and features.takes_colour else "grey"
+    if isinstance(features, Pixels):
+        size = f"resized to a shorter side of {features.size} pixels" if features.size else "itself"
+        return f"The features were the {colour} values of each image {size}."
+    if isinstance(features, Function):
+        return f"The features were the output of {_function_name(features)} for {colour} images."
+    name = f"{type(features).__name__}{own_settings(features, Features)}"
+    return f"The features were the layer {features.output} of the encoder {name}."
+
+
+def pooling_methods(pooling: Pooling, stored: str) -> str:
+    """How each template's units were combined. `stored` completes "Each template was stored"."""
+    if pooling.over == "none":
+        return ""
+    components = f"the first {pooling.n_components}" if pooling.n_components else "all"
+    ridge = f" (ridge {pooling.ridge:g})" if pooling.ridge else ""
+    return (
+        f"Each template was stored {stored}, with a unit tuned to each image. These units were "
+        f"pooled over {pooling.over} into one per template, by taking "
+        f"{RULES[pooling.rule].format(components)}{ridge}."
+    )
+
+
+def stored_at(study: Any, over: str) -> str:
+    """The images that an `ObjectStudy` has of each object under a transformation."""
+    if over == "viewpoint":
+        return f"at turns of {levels(study.views, ' degrees')}"
+    if over == "illumination":
+        return f"under lamp elevations of {levels(study.lamps, ' degrees')}"
+    if over == "none":
+        return "in the standard image alone"
+    names = [name for name in study.expressions or study.stimulus.expressions if name != "neutral"]
+    return (
+        f"with a neutral face and with the expressions {listing(names)}, at strengths of "
+        f"{levels(study.expression_strengths)}"
+    )
+
+
+def _function_name(features: Function) -> str:
+    return getattr(features.target, "__name__", type(features.target).__name__)
+
+
+def _hmax(features: HMAXFeatures) -> str:
+    source = "Serre et al. (2007)" if isinstance(features, SampledPatches) else None
+    model = f"Images were encoded by the HMAX model of {source or 'Riesenhuber & Poggio (1999)'}"
+    if isinstance(features, Hardwired):
+        return (
+            f"{model}, whose {features.n_units:,} C2 units were the features. Each responds to one "
+            "fixed arrangement of four oriented bars."
+        )
+    if not isinstance(features, PatchFeatures):
+        return f"{model}, as changed by {type(features).__name__}."
+    return (
+        f"{model}. The features were {counted(features.n_units, 'C2 unit')}, each the best match "
+        f"to one stored patch of C1 responses. The patches were {_patches(features)}."
+    )
+
+
+def _patches(features: PatchFeatures) -> str:
+    if features.dictionary:
+        return f"read from the file {features.dictionary.name}"
+    if isinstance(features, Learned):
+        return (
+            f"{features.patch_size} cells wide, and were learned by k-means clustering from up to "
+            f"{counted(features.n_images, 'image')} of the stimuli, as in Rosen (2003)"
+        )
+    if not isinstance(features, SampledPatches):
+        return f"made by {type(features).__name__}"
+    source = f"the images that {type(features).__name__} gives"
+    if isinstance(features, Natural):
+        source = "eight photographs of natural scenes, objects and textures"
+        if features.path:
+            source = f"up to {counted(features.n_images, 'image')} of {features.path.name}"
+    elif isinstance(features, ClassPatches):
+        kind = "upside-down image" if features.inverted else "upright image"
+        source = f"up to {counted(features.n_images, kind)} of the stimuli"
+    return f"{listing(features.patch_sizes, 'or')} cells wide, and were cut at random from {source}"
