@@ -11,6 +11,7 @@ _MODULES = {
     "Attribution": "probes.attribution",
     "Calibrate": "replicate.calibrate",
     "ClassSpecificity": "leibo2011.class_specificity",
+    "Compare": "scores.compare",
     "Controversial": "probes.controversial",
     "ExpertiseGrid": "rosen2003.expertise_grid",
     "Extract": "tools.extract",

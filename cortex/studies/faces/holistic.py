@@ -17,7 +17,8 @@ from cortex.stimuli.faces.regions import MAX_SPACING, PARTS
 from cortex.stimuli.presentation import FACE_DISPLAYS
 from cortex.store.pictures import eight_bit
 from cortex.studies.faces import holistic_designs as designs
-from cortex.studies.faces.holistic_observers import BAND, Panel, Viewer, face_patches, reach
+from cortex.studies.faces.holistic_observers import BAND, Panel, Viewer, face_patches
+from cortex.studies.faces.holistic_readers import reach
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import tunings_of
@@ -117,8 +118,7 @@ class Holistic(ObserverStudy):
         parts = [test(sets, practice) for test in tests]
         by_set = xr.concat([part["accuracy"] for part in parts], "condition")
         accuracy = self.bootstrap(by_set, "set")
-        weights = pd.DataFrame(EFFECTS).reindex(accuracy["condition"].values).fillna(0)
-        effect = xr.dot(accuracy - CHANCE, xr.DataArray(weights, dims=("condition", "measure")))
+        effect = effects(accuracy)
 
         calibrated = xr.merge([part.drop_dims("condition") for part in parts], join="outer")
         calibrated = calibrated.drop_vars("orientation").sel(observer=by_set["observer"])
@@ -205,3 +205,9 @@ class Holistic(ObserverStudy):
             images = np.concatenate([next(block.displays(self.faces))[0] for block in group])
             pictures[name] = (f"{name}_display", "row", "col"), eight_bit(images)
         return pictures
+
+
+def effects(accuracy: xr.DataArray) -> xr.DataArray:
+    """Each of the `EFFECTS`, along `measure`, from the accuracy in each `condition`."""
+    weights = pd.DataFrame(EFFECTS).reindex(accuracy["condition"].values).fillna(0)
+    return xr.dot(accuracy - CHANCE, xr.DataArray(weights, dims=("condition", "measure")))

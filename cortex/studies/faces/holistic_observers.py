@@ -6,10 +6,7 @@ from functools import cached_property
 from itertools import groupby, tee
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import scipy
 import xarray as xr
 from jaxtyping import Array, Float, Int
 
@@ -25,15 +22,15 @@ from cortex.stimuli.faces.parts import AlteredFaces
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store import Cache
 from cortex.studies.faces.holistic_designs import Block, Trials
+from cortex.studies.faces.holistic_readers import Readers, squared_distances
 from cortex.studies.parts.observers import Observer
 from cortex.studies.parts.pooling import Population
-from cortex.tasks import Trial, probability
+from cortex.tasks import Trial
 from cortex.tasks.recognition import NoiseOn
 
 # Patches are cut from and matched in one band, so that each size has one extent in pixels.
 BAND = BANDS_1999[2]
 PATCH_FACES = 32
-NOISES = np.geomspace(1e-6, 1e2, 161)
 
 Display = tuple[Float[np.ndarray, "row col"], Float[np.ndarray, "row col"]]
 
@@ -98,7 +95,7 @@ class Viewer:
         for _, group in groupby(zip(labels, seen, strict=True), lambda pair: pair[0][0]):
             c2, patches, pixels = map(np.stack, zip(*(codes for _, codes in group), strict=True))
             codes = *np.split(patches, len(self.patch_sizes), axis=-1), pixels
-            distance = np.stack([scipy.spatial.distance.cdist(x, x, "sqeuclidean") for x in codes])
+            distance = np.stack([squared_distances(code) for code in codes])
             fields = [("c2", np.float32, c2.shape), ("distance", np.float32, distance.shape)]
             yield np.array((c2, distance), fields)
 
@@ -128,7 +125,8 @@ class Panel:
                 [observer.accuracy(population, one, self.ranks, self.noise_on) for one in c2]
                 for observer in self.observers.values()
             ]
-            return np.vstack([np.mean(tuned, axis=1), self._read(records, trials, noise).T])
+            direct = self._readers.accuracy(records["distance"], trials, noise)
+            return np.vstack([np.mean(tuned, axis=1), direct.T])
 
         coords: dict[str, Any] = {
             "condition": list(block.trials),
@@ -142,37 +140,17 @@ class Panel:
         self, conditions: Sequence[tuple[Block, str]], criterion: float
     ) -> Float[np.ndarray, " reader"]:
         """The noise at which each direct reader averages `criterion` on these upright trials."""
-        seen = [(self.viewer.encode_block(block), block.trials[name]) for block, name in conditions]
-        n = len(self.viewer.readers)
-        scores = [[self._read(*trials, np.full(n, noise)) for trials in seen] for noise in NOISES]
-        curves = np.mean(scores, axis=(1, 2)).T
-        return np.exp([reach(criterion, curve[::-1], np.log(NOISES[::-1])) for curve in curves])
-
-    def _read(
-        self, records: np.ndarray, trials: Trials, noise: Float[np.ndarray, " reader"]
-    ) -> Float[np.ndarray, "set reader"]:
-        """Accuracy with Gaussian noise on every number that is read from either alternative."""
-        n = np.array([*self.viewer.readers.values()], float)
-        distance = records["distance"] / noise[:, None, None] ** 2
-        scores = [
-            _nearer(n, distance[..., studied, target], distance[..., studied, other])
-            for studied, target, other in trials
+        seen = [
+            (self.viewer.encode_block(block)["distance"], block.trials[name])
+            for block, name in conditions
         ]
-        return np.mean(scores, axis=0)
+        return self._readers.matched_noise(seen, criterion)
 
-
-def reach(
-    level: float, accuracy: Float[np.ndarray, " step"], settings: Float[np.ndarray, " step"]
-) -> float:
-    """The setting at which `accuracy` first rises to `level`, by linear interpolation."""
-    first = int(np.argmax(accuracy >= min(level, accuracy.max())))
-    around = slice(max(first - 1, 0), first + 1)
-    return float(np.interp(level, accuracy[around], settings[around]))
+    @property
+    def _readers(self) -> Readers:
+        return Readers(np.array([*self.viewer.readers.values()], float))
 
 
 def _encode_display(models: tuple[HMAX, HMAX], display: tuple[Array, Array]) -> tuple[Array, ...]:
     image, gain = display
     return *(attended_c2(model, image, gain) for model in models), (image * gain).ravel()
-
-
-_nearer = jax.jit(jnp.vectorize(probability.noise_on_both))

@@ -1,5 +1,6 @@
 """Features and pictures of rendered objects, in the shape of the identities that were asked for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,11 @@ from jaxtyping import Float, UInt8
 from cortex.encoders import Encoder, Pixels, represent
 from cortex.stimuli import ObjectClass, Scene, StimulusSet, invert, upright
 from cortex.stimuli.object_class import Shots
+from cortex.stimuli.sources import Rows, with_channels
 from cortex.stimuli.transforms import Transform
 from cortex.store import Cache
 from cortex.store.pictures import eight_bit
+from cortex.store.recent_images import recalled
 
 Identities = Float[np.ndarray, "*#axes parameter"]
 
@@ -52,9 +55,15 @@ class Renderings:
         """A layer for each transform of each image. An image asked for twice is drawn once."""
         shots = self.objects.shots(identities, scene)
         distinct, back = np.unique(shots.reshape(-1, shots.shape[-1]), axis=0, return_inverse=True)
-        stimuli = StimulusSet.of(Shots(self.objects, distinct)).map(*transforms)
+        stimuli = StimulusSet.of(_RecalledShots(self.objects, distinct)).map(*transforms)
         # What is not kept is a step of some longer job, which has its own progress bar.
         label = type(self.objects).__name__.lower() if self.cache else None
         (found,) = represent(self.encoder, stimuli, layer, self.cache, label).values()
         by_shot = found.values.reshape(len(distinct), len(transforms), -1).swapaxes(0, 1)
         return by_shot[:, back.reshape(shots.shape[:-1])]
+
+
+class _RecalledShots(Shots):
+    def read(self, rows: Rows, colour: bool) -> Iterator[Float[np.ndarray, "size size ..."]]:
+        images = recalled(self.objects, self.shots[rows], self.objects.draw)
+        return (with_channels(image, colour) for image in images)
