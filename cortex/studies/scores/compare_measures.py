@@ -114,7 +114,7 @@ class HolisticTrials:
         for condition in HOLISTIC_DESIGNS:
             trials, practice = self.displays[condition, "calibration"]
             reader, distances = seen(practice)
-            # In units of a typical difference per feature, the noises that are tried suit any scale.
+            # In units of a typical difference per feature, the noises tried suit any scale.
             unit = distances.mean() / reader.n_features[0] or 1
             noise = reader.matched_noise([(distances / unit, trials[condition])], design.criterion)
             tests = self.displays[condition, "test"][1]
