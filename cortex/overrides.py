@@ -13,7 +13,8 @@ NOT_AN_OPTION = (
     "It cannot be null, a number or left out. --help lists the options."
 )
 PATH_KEY = re.compile(
-    r"(^|[+.])(path|manifest|data|images|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
+    r"(^|[+.])"
+    r"(path|manifest|data|images|labels|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
 )
 GROUPS = ("experiment", "stimulus", "features", "pooling", "dataset", "hydra")
 

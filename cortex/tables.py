@@ -93,6 +93,34 @@ def read_whole_table(path: Path, expected: Sequence[str]) -> Table:
     return _read(path, expected, required=())
 
 
+def read_cells(path: Path) -> Table:
+    """A table without column names, such as a matrix, without its title and its empty edges."""
+    text = re.sub(r"(?m)^# .*", "", read_text(path))
+    # A title may hold any mark, but below it only the separator can be a tab, semicolon or bar.
+    last_lines = "".join(text.strip().splitlines()[-3:])
+    separator = next((mark for mark in "\t;|," if mark in last_lines), " ")
+    rows = {line: cells for line, cells in _rows(path, text, separator, 0) if any(cells)}
+    if not rows:
+        raise UserError(f"{path} holds no table.")
+    filled = {line: sum(map(bool, cells)) for line, cells in rows.items()}
+    for line in filled:
+        if 2 * filled[line] > max(filled.values()) or is_number(max(rows[line], key=len)):
+            break
+        del rows[line]
+    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object).fillna("")
+    return Table(path, frame.loc[:, (frame != "").any()], separator, 0)
+
+
+def read_text(path: Path) -> str:
+    """A table's text, unless it is too large or in another encoding."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB for a table.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+
+
 def column_name(cell: str) -> str:
     """A header cell in lower case, without its unit, and with underscores for spaces and dashes."""
     # Files joined end to end keep their byte-order marks.
@@ -107,12 +135,7 @@ def listing(names: Sequence[str], most: int = 12) -> str:
 
 
 def _read(path: Path, expected: Sequence[str], required: Sequence[str]) -> Table:
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB for a table.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    text = read_text(path)
     separator, start, names = _header(path, text, expected)
     if missing := [name for name in required if name not in names]:
         raise UserError(

@@ -6,6 +6,8 @@ from jaxtyping import ArrayLike, Bool, Float
 INDICES = ["view_index", "mirror_index", "identity_index"]
 # A unit whose SD is a smaller share of its peak than this shows only rounding.
 FLAT = 1e-6
+# Correlations that are closer than this differ by rounding alone.
+TIE = 1e-9
 
 
 def varying(responses: Float[np.ndarray, "object view unit"]) -> Bool[np.ndarray, " unit"]:
@@ -53,6 +55,32 @@ def tuning_indices(
     view, mirror, baseline = sums[:3] / np.where(sums[3] > 0, sums[3], np.nan)
     identity = counts @ by_pair[2].diagonal() / counts.sum(axis=1)
     return ((np.array([view, mirror, identity]) - baseline) / (1 - baseline)).T
+
+
+def identification(
+    similarity: Float[np.ndarray, "object view object view"], angles: Float[ArrayLike, " view"]
+) -> Float[np.ndarray, "object view"]:
+    """Whether each image is more like its own object's frontal view than like any other's.
+
+    Objects that tie share the credit. The view nearest to 0 is the frontal one, and gives NaN.
+    """
+    front = np.abs(np.asarray(angles)).argmin()
+    to_front = similarity[..., front]
+    best = to_front >= to_front.max(axis=-1, keepdims=True) - TIE
+    right = np.einsum("ava->av", best / best.sum(axis=-1, keepdims=True))
+    return np.where(np.arange(right.shape[1]) == front, np.nan, right)
+
+
+def noise_corrected_similarity(
+    first: Float[np.ndarray, "object view unit"], second: Float[np.ndarray, "object view unit"]
+) -> Float[np.ndarray, "object view object view"]:
+    """`population_similarity` as it would be without noise, from two halves of the trials.
+
+    It is the similarity across the halves, divided by that of an image with itself.
+    """
+    n = len(first)
+    across = population_similarity(np.concatenate([first, second]))[:n, :, n:]
+    return (across + across.transpose(2, 3, 0, 1)) / (2 * np.einsum("avav->av", across).mean())
 
 
 def mirror_residue(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import scipy
 
 from cortex.errors import UserError
@@ -27,5 +28,5 @@ def structs(value: Any) -> list[dict[str, Any]]:
         return [value]
     if hasattr(value, "_fieldnames"):  # SciPy leaves those of a 2-D array as its own objects
         return [{name: getattr(value, name) for name in value._fieldnames}]
-    nested = isinstance(value, list) or (getattr(value, "ndim", 0) and value.dtype == object)
+    nested = isinstance(value, list) or (np.ndim(value) > 0 and value.dtype == object)
     return [one for item in value for one in structs(item)] if nested else []

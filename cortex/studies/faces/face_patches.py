@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from cortex.analysis.view_tuning import (
     INDICES,
+    identification,
     mirror_residue,
     population_similarity,
     tuning_indices,
@@ -34,6 +35,7 @@ from cortex.studies.study import Defaults, Plates
 
 CUES = ("skin_tone", "skin_texture", "brows", "hair")
 EXAMPLE_UNITS = 3
+IDENTIFICATION = ["identification", "identification_ci_low", "identification_ci_high"]
 # The similarity matrices, and the distances between templates, grow with the square of these.
 MAX_TEST_IMAGES, MAX_TEMPLATE_IMAGES = 1000, 10_000
 PREDICTION = (
@@ -116,12 +118,17 @@ class FacePatches(ObjectStudy):
         results = results.assign_coords(cues=list(classes), angle=list(self.angles))
         samples = results["samples"].dropna("resample")
         results = results.drop_vars("samples").merge(summarise(samples, "value", "ci"))
+        right = self.bootstrap(results["identified"].mean("angle"), "object")
+        results = results.merge(summarise(right, "identification", "identification_ci"))
 
         every = results[["value", "ci_low", "ci_high"]]
         found = pd.DataFrame(_predictions(samples, self.features.output))
         frames = {
             "Predictions, each met if its interval lies above 0": found,
             "Every condition": every.to_dataframe(["cues", "dictionary", "layer", "index"]),
+            "Identification in every condition": results[IDENTIFICATION].to_dataframe(
+                ["cues", "dictionary", "layer"]
+            ),
         }
         if "residue" in results:
             title = "Mirror residue of C2, in distances between two objects"
@@ -131,7 +138,8 @@ class FacePatches(ObjectStudy):
             tables=further_tables(frames),
             summary=f"{PREDICTION} {found['met'].sum()} of the {len(found)} differences that test "
             f"it here lie above 0. The table is for shape alone{which}, with 95% "
-            "intervals over identities.",
+            "intervals over identities. Identification is the share of turned faces that are most "
+            f"like their own frontal view, and chance is {1 / self.n_objects:.2g}.",
         )
 
     @staticmethod
@@ -146,7 +154,7 @@ class FacePatches(ObjectStudy):
         for name in INDICES:
             for end in ("ci_low", "ci_high"):
                 columns[name.replace("index", end)] = default[end].sel(index=name).to_pandas()
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns | {name: default[name].to_pandas() for name in IDENTIFICATION})
 
     def _record(self, objects: ObjectClass) -> xr.Dataset:
         """Every layer under each dictionary, for one kind of face."""
@@ -208,6 +216,7 @@ class FacePatches(ObjectStudy):
                     similarity.astype(np.float32),
                 ),
                 "samples": (("resample", "index"), tuning_indices(similarity, angles, counts)),
+                "identified": (("object", "angle"), identification(similarity, angles)),
                 "tuning": (("object", "angle", "unit"), responses[..., examples]),
             },
             {"layer": layer, "index": INDICES},

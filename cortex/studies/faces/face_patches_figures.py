@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from cortex.report.style import WIDTH, Plate, layer_name, legend, panels, sheet, tick
+from cortex.report.style import GUIDE, WIDTH, Plate, layer_name, legend, panels, sheet, tick
 
 LAYERS = {"s3": "S3 (ML/MF)", "al": "Projections (AL)", "am": "Their sum (AM)"}
 CUES = {"shape": "shape alone", "skin_hair": "skin and hair"}
@@ -47,7 +47,9 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
     yield Plate(
         "indices",
         _indices(results),
-        "The three indices in every condition, with 95% intervals over identities.",
+        "The three indices in every condition, with 95% intervals over identities. Beside them is "
+        "the share of turned faces that are identified from the frontal view; the dotted line is "
+        "chance.",
     )
 
 
@@ -102,17 +104,27 @@ def _tuning(tuning: xr.DataArray) -> Figure:
 
 
 def _indices(results: xr.Dataset) -> Figure:
-    figure, (row,) = panels(1, results.sizes["index"], 2.8, sharey=True)
+    measures = {
+        index: [results[name].sel(index=index) for name in ("value", "ci_low", "ci_high")]
+        for index in results["index"].values
+    }
+    if "identification" in results:  # older results lack it
+        ends = ("", "_ci_low", "_ci_high")
+        measures["identification"] = [results[f"identification{end}"] for end in ends]
+    figure, (row,) = panels(1, len(measures), 2.8, sharey=True)
     conditions, x = _conditions(results), np.arange(results.sizes["layer"])
     width = 0.8 / len(conditions)
-    for axes, index in zip(row, results["index"].values, strict=True):
-        for i, (name, condition) in enumerate(conditions.items()):
-            one, position = condition.sel(index=index), x - 0.4 + (i + 0.5) * width
-            axes.bar(position, one["value"], width, label=name)
-            axes.vlines(position, one["ci_low"], one["ci_high"], color="black", linewidth=0.8)
+    for axes, (measure, arrays) in zip(row, measures.items(), strict=True):
+        for i, (name, one) in enumerate(conditions.items()):
+            position = x - 0.4 + (i + 0.5) * width
+            value, low, high = (a.sel(cues=one.cues, dictionary=one.dictionary) for a in arrays)
+            axes.bar(position, value, width, label=name)
+            axes.vlines(position, low, high, color="black", linewidth=0.8)
         axes.set_xticks(x, map(layer_name, results["layer"].values))
         axes.axhline(0, color="0.6", linewidth=0.7)
-        axes.set(title=index.replace("_", " ").capitalize(), xlabel="Layer")
-    row[0].set_ylabel("Index (1 = identical patterns)")
+        axes.set(title=measure.replace("_", " ").capitalize(), xlabel="Layer")
+        if measure == "identification":
+            axes.axhline(1 / results.sizes["object"], **GUIDE)
+    row[0].set_ylabel("Index, or share identified")
     legend(figure, row[0])
     return figure

@@ -15,6 +15,7 @@ from cortex.datasets.public import PublicData
 from cortex.encoders.encoder import Examples
 from cortex.settings import TARGET, Settings, expanded
 from cortex.stats.intervals import summarise
+from cortex.stimuli import Folder, StimulusSet
 from cortex.stimuli.files.folder_contents import list_files
 from cortex.studies.parts.pooling import Population
 from cortex.studies.study import Defaults, Plates
@@ -90,6 +91,14 @@ def options() -> dict[str, str]:
         for file in files
         if file.name.endswith(".yaml")
     }
+
+
+def image_files(folder: Folder) -> StimulusSet:
+    """A data set's images, none of which may be skipped."""
+    images = folder.as_set()
+    images.source.has_lasting_names = False  # or a fault's message would advise stimulus settings
+    images.report_faults()
+    return images
 
 
 def scored(

@@ -9,7 +9,7 @@ from jaxtyping import Float
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cortex.report.style import COLOURS, GUIDE, WIDTH, Plate, layer_name, panels, tick
+from cortex.report.style import COLOURS, WIDTH, Plate, layer_name, legend, nth_marker, panels, tick
 
 NAMES = {
     "human_it": "Human IT",
@@ -55,7 +55,7 @@ def scores_plate(results: xr.Dataset) -> Plate:
             axes.axvspan(low, float(one["ceiling_high"]), color="0.88", zorder=0)
         axes.axvline(0, color="0.6", linewidth=0.7)
         if "chance" in one:
-            axes.axvline(float(one["chance"]), **GUIDE | {"color": "black"})
+            axes.axvline(float(one["chance"]), color="black", linewidth=0.7, linestyle=":")
         axes.set_yticks(y, map(row_name, layers))
         axes.set(ylim=(len(layers) - 0.4, -0.6), xlabel="Score")
         axes.set_title(measure_name(measure), wrap=True)
@@ -82,6 +82,40 @@ def matrices_plate(results: xr.Dataset) -> Plate:
         "layer. Only ranks enter the score, so each matrix is shown in percentiles."
     )
     return Plate("dissimilarities", figure, caption)
+
+
+def view_similarity_plate(results: xr.Dataset) -> Plate:
+    """The monkeys' similarity matrix, and then each layer's."""
+    n, angles = results.sizes["object"], results["angle"].values
+    by_view = results["similarity"].transpose(..., "angle", "object", "other_angle", "other_object")
+    matrices = [
+        (row_name(one["layer"].item()), one.values.reshape(n * len(angles), -1)) for one in by_view
+    ]
+    ticks = {n * (i + 0.5) - 0.5: f"{angle:g}°" for i, angle in enumerate(angles)}
+    return Plate(
+        "similarity",
+        heat_maps(matrices, "Correlation", ticks, cmap="RdBu_r", vmin=-1, vmax=1),
+        "The correlation between the responses to every two images, sorted by view and then by "
+        "identity. Blocks mean tuning to view, and thin stripes mean identity across views. The "
+        "monkeys and the model saw different faces.",
+    )
+
+
+def pairs_plate(results: xr.Dataset) -> Plate:
+    """People's answers against the highest layer's similarity, in each matching experiment."""
+    top = results.isel(layer=-1)
+    figure, (row,) = panels(1, results.sizes["experiment"], 2.7, sharey=True)
+    for axes, experiment in zip(row, results["experiment"].values, strict=True):
+        one = top.sel(experiment=experiment)
+        for truth, label in ((1, "one face"), (0, "two faces")):
+            own = one.isel(pair=one["same"].values == truth)
+            axes.plot(1 - own["distance"], own["said_same"], nth_marker(truth), label=label)
+        axes.locator_params("x", nbins=4)
+        axes.set(title=measure_name(experiment), ylim=(0, 1))
+        axes.set_xlabel(f"Correlation in {row_name(top['layer'].item())}")
+    row[0].set_ylabel('Share of people who said "same"')
+    legend(figure, row[0])
+    return Plate("pairs", figure, "Each point is a pair of pictures, as the highest layer sees it.")
 
 
 def heat_maps(

@@ -166,7 +166,7 @@ class Score(ObjectStudy):
         results, source = self.dataset.scores(self), self.dataset.source
         notes = [results.attrs.get("summary", "")]
         if source and self.dataset.path and (altered := source.altered(self.folder)):
-            notes.append(f"Your copy differs from the published files in {listing(altered, 3)}.")
+            notes.append(f"Your copy is not the published one: {listing(altered, 1)} changed.")
         notes += [source.credit] if source else []
         return results.assign_attrs(
             summary=" ".join(notes).strip(),
