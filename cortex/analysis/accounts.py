@@ -33,9 +33,12 @@ GroupCounts = Int[np.ndarray, "group subject condition"]
 
 
 class Comparison(NamedTuple):
-    """Each account's log likelihood of held-out trials, and its gain over one rival account.
+    """Each account of how subjects differ, set against one rival account.
 
-    `margin` is half of the gain's 95% interval, from its spread over trials.
+    Attributes:
+        log_likelihood: Of the held-out trials.
+        gain: The account's log likelihood minus the rival's.
+        margin: Half of the gain's 95% interval, from its spread over trials.
     """
 
     log_likelihood: Float[np.ndarray, "group account"]
@@ -44,7 +47,13 @@ class Comparison(NamedTuple):
 
 
 class Contrasts(NamedTuple):
-    """Every account against every other, in the order of `ACCOUNTS`. See `Comparison`."""
+    """Every account against every other, in the order of `ACCOUNTS`.
+
+    Attributes:
+        log_likelihood: Of the held-out trials.
+        gain: The account's log likelihood minus the rival's.
+        margin: Half of the gain's 95% interval, from its spread over trials.
+    """
 
     log_likelihood: Float[np.ndarray, "group account"]
     gain: Float[np.ndarray, "group account rival"]

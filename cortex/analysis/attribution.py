@@ -22,7 +22,12 @@ Decision = Callable[[Float[Array, "row col"]], Float[Array, "*output"]]
 
 
 class Gradients(NamedTuple):
-    """Gradients times changes of the pixels, and so in the units of the decision."""
+    """Gradients times changes of the pixels, and so in the units of the decision.
+
+    Attributes:
+        integrated: Summed along the whole path from the baseline to the image.
+        raw: The gradient at the image alone, times its whole difference from the baseline.
+    """
 
     integrated: Float[np.ndarray, "*output row col"]
     raw: Float[np.ndarray, "*output row col"]

@@ -23,10 +23,16 @@ GOALS = (0.6, 0.2, 0.2)
 
 
 class Controversy(NamedTuple):
-    """The best pairs in favour of each observer. Source 0 is the search, and 1 its control."""
+    """The best pairs in favour of each observer. Source 0 is the search, and 1 its control.
+
+    Attributes:
+        pairs: The parameters of both members of each pair.
+        history: The separations so far: the favoured observer's accuracy minus the other's.
+        random_accuracy: Both observers' accuracy on every pair that the control drew.
+        interrupted: Whether Ctrl-C ended the search early.
+    """
 
     pairs: Float[np.ndarray, "source favoured rank 2 parameter"]
-    # The separations so far: the favoured observer's accuracy minus the other's.
     history: Float[np.ndarray, "step source favoured rank"]
     random_accuracy: Float[np.ndarray, "random_pair 2"]
     interrupted: bool

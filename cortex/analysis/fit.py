@@ -25,10 +25,16 @@ Counts = Int[np.ndarray, "subject condition"]
 
 
 class Fit(NamedTuple):
-    """Estimates and 95% intervals, in the order of `PARAMETERS`.
+    """Each subject's fitted observer. Parameters are in the order of `PARAMETERS`.
 
-    `predicted` and `deviance` come from the exact model, and `table_error` is how far the table
-    was from it. `correlation` is between log sigma, log noise and lapse, at the best counts.
+    Attributes:
+        estimate: The most likely sigma, noise, lapse rate, afferents and most-active count.
+        low: The lower ends of their 95% intervals.
+        high: The upper ends.
+        correlation: Between log sigma, log noise and lapse, at the best counts.
+        predicted: The exact model's accuracy in each condition.
+        deviance: How far the answers are from those predictions.
+        table_error: How far the table that was searched lies from the exact model.
     """
 
     estimate: Float[np.ndarray, "subject parameter"]

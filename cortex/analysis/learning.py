@@ -19,6 +19,11 @@ class PlasticUnits(NamedTuple):
         exp(-sum_f weight_f (x_f - c_f)^2 / (2 sigma^2))
 
     With weights of 0 and 1 these are the thesis's units.
+
+    Attributes:
+        centres: The features c of each stored view. These are not learned.
+        weights: How much each feature counts, from 0 to 1.
+        log_sigma: The natural logarithm of each member's tuning width.
     """
 
     centres: Float[Array, "member view feature"]
@@ -47,7 +52,13 @@ class PlasticUnits(NamedTuple):
 
 
 class Judge(NamedTuple):
-    """How the units' responses decide a trial. This is not learned."""
+    """How the units' responses decide a trial. This is not learned.
+
+    Attributes:
+        noise: The SD of the Gaussian noise on each unit's response.
+        n_most_active: How many units judge: those that the studied image drives most.
+        noise_on: Whether noise goes on `both` alternatives, or on the `target` alone.
+    """
 
     noise: float
     n_most_active: int

@@ -36,9 +36,14 @@ Accuracy = TypeVar("Accuracy", Array, np.ndarray)
 class Task(NamedTuple):
     """Two-alternative trials. A condition's accuracy is over its pairs.
 
-    `units(n_afferents, sigma)` is any JAX model: it returns a function from (..., feature) to
-    (..., unit). The leading axes of `distractors` are the conditions, which results list flat.
-    Without `targets`, the correct alternative is the studied image itself.
+    Attributes:
+        units: Any JAX model: `units(n_afferents, sigma)` returns a function from (..., feature) to
+            (..., unit).
+        studied: The features of the studied images.
+        distractors: The features of the wrong alternatives. The leading axes are the conditions,
+            which results list flat.
+        noise_on: Whether noise goes on `both` alternatives, or on the `target` alone.
+        targets: The features of the right alternatives. None means the studied images themselves.
     """
 
     units: Units
@@ -65,6 +70,13 @@ class SearchSpace(NamedTuple):
 
     A candidate is one pair of counts. A point lies in the unit cube, whose sides span the bounds
     of log sigma, log noise and the lapse rate.
+
+    Attributes:
+        sigma: The least and the greatest tuning width.
+        noise: The least and the greatest SD of the noise.
+        lapse: The least and the greatest share of trials on which the observer guesses.
+        n_afferents: The numbers of afferents to try.
+        n_most_active: The numbers of judging units to try.
     """
 
     sigma: tuple[float, float]
@@ -75,6 +87,7 @@ class SearchSpace(NamedTuple):
 
     @property
     def candidates(self) -> Int[np.ndarray, "candidate 2"]:
+        """Every pair of an afferent count and a most-active count."""
         return np.array(list(product(self.n_afferents, self.n_most_active)))
 
     def observers(
@@ -89,7 +102,12 @@ class SearchSpace(NamedTuple):
 
 
 class Surface(eqx.Module):
-    """Expected accuracy on a grid of sigma and noise, with one node beyond each bound."""
+    """Expected accuracy on a grid of sigma and noise, with one node beyond each bound.
+
+    Attributes:
+        table: The accuracy in each condition, for each candidate and node. `tabulate` fills it.
+        space: The bounds and counts that the table covers.
+    """
 
     table: Float[Array, "candidate sigma noise condition"]
     space: SearchSpace = eqx.field(static=True)

@@ -22,7 +22,14 @@ _MOMENTUM = optax.ema(0.9, debias=False)
 
 
 class Found(NamedTuple):
-    """Each start's best candidate, its loss, and the least loss so far after every step."""
+    """What a search found, from each of its starts.
+
+    Attributes:
+        best: Each start's best candidate.
+        loss: The loss of that candidate.
+        history: The least loss so far, after every step.
+        interrupted: Whether Ctrl-C ended the search early.
+    """
 
     best: Shaped[np.ndarray, "start *axes"]
     loss: Float[np.ndarray, " start"]

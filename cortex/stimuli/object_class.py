@@ -53,9 +53,21 @@ class ObjectClass(Presented):
     """A space of objects in vertex correspondence. An identity is a vector of parameters.
 
     A new class defines `sample` and `mesh`. The fields here are its standard picture; see `Scene`.
-    A pixel of the object is its radiance to the power 1 / `gamma`. `spread` multiplies the
-    differences in shape between the identities that `sample` draws and their mean. `Presented`
-    has the settings for displays, matching and masks.
+    `Presented` has the settings for displays, matching and masks.
+
+    Attributes:
+        size: The side of the square image, in pixels.
+        shadows: Whether the object casts shadows on itself.
+        scale: Magnifies the object. At 1 it fits the frame.
+        yaw: The standard view's turn to the viewer's right, in degrees.
+        pitch: How far the standard view is tipped down, in degrees.
+        lamp_azimuth: How far the lamp is to the viewer's right, in degrees.
+        lamp_elevation: How far the lamp is above the line of sight, in degrees.
+        gamma: A pixel of the object is its radiance to the power 1 / `gamma`, so 1 is linear.
+        spread: Multiplies the differences in shape between the identities that `sample` draws and
+            their mean.
+        expression: One of the class's `expressions`. Only faces have any but `neutral`.
+        expression_strength: 0 is neutral, 1 is the full expression, and more exaggerates it.
     """
 
     # A class of faces lists "neutral" and then its expressions, and its meshes have `express`.

@@ -58,6 +58,8 @@ class Presented(Stimulus):
         display_cutoff: Where `low_pass` and `high_pass` halve the amplitude, in cycles per image.
         match: Give every image the mean `match_mean` (`luminance`), or that and the standard
             deviation `match_sd` (`contrast`), within the mask or else the object.
+        match_mean: The mean grey that matching gives, from 0 to 1.
+        match_sd: The standard deviation that `match=contrast` gives, on the same scale.
         mask: `oval` shows only what is inside one soft-edged oval, by default on mid-grey.
         mask_size: Multiplies the oval's width and height.
     """

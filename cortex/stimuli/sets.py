@@ -29,6 +29,15 @@ class StimulusSet:
     Make one with `from_arrays`, `Folder.as_set` or `ObjectClass.as_set`, and iterate over it for
     the grey images.
 
+    Attributes:
+        source: Where the images come from: arrays, files or the renderer.
+        rows: Each image's row in the source.
+        chain: Which of the `chains` each image goes through.
+        chains: Sequences of transforms, as `map` made them.
+        unsuited: The rows that `suited_to` found unusable. A selection keeps these, so that it is
+            encoded as the whole would be.
+        mixed_shapes: Whether `suited_to` found images of several shapes.
+
     Examples:
         >>> from cortex.stimuli import invert, upright
         >>> ramps = StimulusSet.from_arrays(np.linspace(0, 1, 8).reshape(2, 2, 2), identity="AB")
@@ -37,11 +46,9 @@ class StimulusSet:
     """
 
     source: Source
-    rows: Rows  # of the source
-    # Each image goes through one of the `chains` of transforms.
+    rows: Rows
     chain: Rows
     chains: tuple[tuple[Transform, ...], ...] = ((),)
-    # What `suited_to` found. A selection keeps these, so that it is encoded as the whole would be.
     unsuited: Mapping[int, BadImage] = field(default_factory=dict)
     mixed_shapes: bool = False
 

@@ -11,7 +11,11 @@ from cortex.stimuli.sets import StimulusSet
 
 
 class Stimulus(Settings):
-    """A source of grey images with values from 0 to 1."""
+    """A source of grey images with values from 0 to 1.
+
+    Attributes:
+        background: The grey behind the object, from 0 (black) to 1 (white).
+    """
 
     is_option = True
 
@@ -44,7 +48,11 @@ class Photographs(Stimulus):
 
 
 class GivenSet(Photographs):
-    """What an experiment makes of a `StimulusSet` that is given as its stimulus."""
+    """What an experiment makes of a `StimulusSet` that is given as its stimulus.
+
+    Attributes:
+        images: The set that was given.
+    """
 
     images: StimulusSet
 

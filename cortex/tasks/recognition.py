@@ -21,7 +21,13 @@ Responses = Float[Array, "*#trials unit"] | Float[np.ndarray, "*#trials unit"]
 
 
 class Trial(NamedTuple):
-    """The units' noise-free responses to the three images of a trial."""
+    """The units' noise-free responses to the three images of a trial.
+
+    Attributes:
+        studied: To the image that the observer is asked to remember.
+        target: To the right alternative.
+        distractor: To the wrong alternative.
+    """
 
     studied: Responses
     target: Responses

@@ -83,16 +83,20 @@ class Identity(NamedTuple):
 class Faces(ObjectClass):
     """Men's and women's heads, exactly left-right symmetric in shape unless `asymmetry` is set.
 
-    A cue that is off no longer differs between identities: all have one tone of skin, lips and
-    iris, flawless skin, one pair of brows, or no hair. With all four off they differ in shape
+    A cue that is off no longer differs between identities. With all four off, they differ in shape
     alone. The switches change neither the identity vector nor what `sample` draws.
 
-    An `asymmetry` of 1 makes each person slightly lopsided in their own way, as real people are.
-
-    Under the oval a head is bald, since a fringe would reach inside it. `display_part` is what
-    `display=part` shows. `display=spacing` moves each eye outward and the mouth down by
-    `display_spacing` millimetres. `display_seed` draws the stranger whose bottom half every
-    composite has.
+    Attributes:
+        skin_tone: Whether people differ in the tone of their skin, lips and irises.
+        skin_texture: Whether the skin has marks of its own. Otherwise it is flawless.
+        brows: Whether people differ in their eyebrows. Otherwise all have the same pair.
+        hair: Whether heads have hair. Under the oval they are bald, since a fringe would reach
+            inside it.
+        asymmetry: At 1, each person is slightly lopsided in their own way, as real people are.
+        display_part: The part that `display=part` shows.
+        display_spacing: How many millimetres `display=spacing` moves each eye outward and the mouth
+            down.
+        display_seed: Draws the stranger whose bottom half every composite has.
     """
 
     expressions: ClassVar[tuple[str, ...]] = EXPRESSIONS

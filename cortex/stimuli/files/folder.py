@@ -55,10 +55,16 @@ class Listing(NamedTuple):
 class Folder(Presented, Photographs):
     """Every image under `path`, or those that a manifest lists.
 
-    `path` may be the manifest itself, and a folder's own `manifest.csv` is found unasked. The
-    shorter side is resized to `size`, unless `fit` pads or crops every image to one shape.
-    Without a `background`, padding is black and `read_image` chooses what is behind transparency.
     `Presented` has the settings for displays, matching and masks, which leave padding alone.
+
+    Attributes:
+        background: The grey of padding and behind transparent pixels. With None, padding is black,
+            and each image gets a background that shows what is drawn.
+        path: The folder, or the manifest itself. A folder's own `manifest.csv` is found unasked.
+        manifest: A table of the images and their labels, with paths that start from `path`.
+        size: The shorter side after resizing, in pixels. None keeps the pixels as they are.
+        fit: `crop` or `pad` brings every image to one shape. Nothing is ever stretched.
+        on_error: Whether a file that cannot be used stops the run, or is skipped and listed.
     """
 
     may_be_faces = True

@@ -52,6 +52,16 @@ class Meshes(ObjectClass):
 
     An identity is one weight per file, on that file's difference from the neutral mesh or from the
     individuals' mean. So a row of the identity matrix gives a file itself.
+
+    Attributes:
+        path: A folder of OBJ or PLY files in vertex correspondence.
+        neutral: The neutral mesh's file name. `auto` looks for `neutral` in the names, and None
+            treats all files as individuals.
+        files: A pattern for the modes or individuals, such as `shape*.obj`. Case is ignored.
+        spread: Multiplies the weights that `sample` draws.
+        up: The files' upward axis. `auto` is z for a PLY file from Blender, and otherwise y.
+        vertex_colours: Whether the files' vertex colours are drawn, as greys.
+        hide: The OBJ materials to leave out.
     """
 
     may_be_faces = True
