@@ -134,6 +134,26 @@ class PooledUnits(eqx.Module):
         return by_view.max(axis=-1) if self.weights is None else (by_view * self.weights).sum(-1)
 
 
+def pooled_cosines(
+    templates: Float[Array, "object view feature"],
+    c2: Float[Array, "*axes feature"],
+    rule: Literal["max", "mean"],
+) -> Float[Array, "*axes object"]:
+    """Normalised dot products with each object's views, pooled. They need no tuning width.
+
+    Examples:
+        >>> pooled_cosines(jnp.array([[[2.0, 0], [0, 3]]]), jnp.array([5.0, 0]), "mean").tolist()
+        [0.5]
+    """
+
+    def direction(vectors: Float[Array, "*axes feature"]) -> Float[Array, "*axes feature"]:
+        length = jnp.linalg.norm(vectors, axis=-1, keepdims=True)
+        return vectors / jnp.where(length > 0, length, 1)
+
+    cosines = product("ovf,...f->...ov", direction(templates), direction(c2))
+    return cosines.max(axis=-1) if rule == "max" else cosines.mean(axis=-1)
+
+
 def view_responses(
     templates: Float[Array, "object view feature"],
     n_afferents: Int[ArrayLike, ""],
