@@ -10,6 +10,7 @@ from cortex.studies.study import Study
 _MODULES = {
     "Attribution": "probes.attribution",
     "Calibrate": "replicate.calibrate",
+    "Caltech101": "scores.caltech",
     "ClassSpecificity": "leibo2011.class_specificity",
     "Compare": "scores.compare",
     "Controversial": "probes.controversial",
@@ -25,6 +26,7 @@ _MODULES = {
     "Invariance": "leibo2011.invariance",
     "Inversion": "rosen2003.inversion",
     "InversionCues": "faces.inversion_cues",
+    "London": "scores.london",
     "Metamers": "probes.metamers",
     "NoiseReadings": "replicate.noise_readings",
     "NonshapeCues": "leibo2011.nonshape_cues",

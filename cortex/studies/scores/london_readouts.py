@@ -73,7 +73,8 @@ class Readout(Settings):
         shrinkages: What whitening adds to each component's variance, as a multiple of their mean.
         tuning: How a unit compares features with its template: by a `gaussian` of their distance,
             or by their normalised `dot_product`. With `none` the features are the signature.
-        relative_sigmas: The Gaussian's width, in median distances between templates.
+        relative_sigmas: The Gaussian's width, in median distances between templates. None is the
+            experiment's `relative_sigma`.
         rule: How the units of one object are pooled. `none` keeps every unit, and None follows
             the experiment's `pooling`.
         template_share: The share of the template objects that get units.
@@ -82,7 +83,7 @@ class Readout(Settings):
     scaling: Scaling = "raw"
     shrinkages: Levels[Positive] = (0.1, 1.0, 10.0)
     tuning: Literal["none", "gaussian", "dot_product"] = "gaussian"
-    relative_sigmas: Levels[Positive] = (1.0,)
+    relative_sigmas: Levels[Positive] | None = None
     rule: Literal["none", "mean", Rule] | None = None
     template_share: float = Field(1.0, gt=0, le=1)
 
@@ -99,14 +100,18 @@ class Readout(Settings):
         """Whether the signature has one number for each template object."""
         return "none" not in (self.tuning, self.rule)
 
-    def candidates(self, stored: Scaler, shown: Scaler, pooling: Pooling) -> Iterator[Candidate]:
+    def candidates(
+        self, stored: Scaler, shown: Scaler, pooling: Pooling, relative_sigma: float
+    ) -> Iterator[Candidate]:
         """One for each width and shrinkage. Units are tuned to the templates of `stored`.
 
         Photographs are scaled by `shown`. Rendered templates have statistics of their own, since
         every one of them differs from every photograph in the same way.
         """
         shrinkages = self.shrinkages if self.scaling == "whitened" else (np.nan,)
-        sigmas = self.relative_sigmas if self.tuning == "gaussian" else (np.nan,)
+        sigmas = (
+            (self.relative_sigmas or (relative_sigma,)) if self.tuning == "gaussian" else (np.nan,)
+        )
         n_objects = max(round(self.template_share * len(stored.templates)), 2)
         for shrinkage, sigma in product(shrinkages, sigmas):
             templates = stored(stored.templates[:n_objects], self.scaling, shrinkage)
@@ -116,7 +121,7 @@ class Readout(Settings):
     def _units(self, stored: Templates, sigma: float, pooling: Pooling) -> Callable[..., Array]:
         if self.tuning == "none":
             return lambda features: features
-        if self.rule == "none" or (self.rule is None and pooling.over == "none"):
+        if self.rule == "none":
             stored, pooling = stored.reshape(-1, 1, stored.shape[-1]), Pooling()
         elif self.rule is not None and self.rule != "mean":
             pooling = Pooling(over="viewpoint", rule=self.rule)
@@ -134,9 +139,9 @@ WIDTHS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)
 READOUTS = {
     "standardised": Readout(scaling="standardised", tuning="none"),
     "whitened": Readout(scaling="whitened", tuning="none"),
-    "poster_unpooled": Readout(rule="none"),
-    "poster": Readout(),
-    "poster_half": Readout(template_share=0.5),
+    "s3": Readout(rule="none"),
+    "c3": Readout(),
+    "c3_half": Readout(template_share=0.5),
     "pca": Readout(rule="pca"),
     "chosen_width": Readout(relative_sigmas=WIDTHS),
     "dot_mean": Readout(tuning="dot_product", rule="mean"),
