@@ -98,7 +98,7 @@ class Caltech101(Dataset):
         drawn = pd.DataFrame({"name": classes, "draw": draw}, images.rows)
         images = images.select(draw < self.n_images).suited_to(study.features.shape_problem)
         if self.on_error == "skip":  # damage shows only on decoding, and must not unbalance a split
-            represent(Pixels(size=2), images, None, study.cache, "reading")
+            _thumbnails(images, Pixels(size=2))
             images = images.without_faults()
         drawn = drawn.loc[images.rows]
         place = drawn.groupby("name")["draw"].rank().to_numpy(int) - 1
@@ -189,12 +189,7 @@ def _responses(
     if images.mixed_shapes and study.is_pooled:
         raise UserError("Pooling needs images of one shape here. Add dataset.fit=crop.")
 
-    def thumbnails(batch: Float[np.ndarray, "n row col ..."]) -> Float[np.ndarray, "n ..."]:
-        side = baseline.size or min(batch.shape[1:3])
-        return np.stack([cropped(resize(image, side), (side, side)) for image in batch])
-
-    pixels = represent(Function(target=thumbnails, colour=baseline.colour), images, None, None)
-    yield "pixels", pixels["features"].values
+    yield "pixels", _thumbnails(images, baseline)
     if not images.mixed_shapes:
         yield from islice(study.responses(images), 1, None)
     elif layers := [name for name in study.scored_layers[1:] if name in study.encoder.any_shape]:
@@ -208,3 +203,14 @@ def _responses(
             )
         found = represent(study.encoder, images, layers, study.cache)
         yield from ((name, found[name].values) for name in layers)
+
+
+def _thumbnails(images: StimulusSet, pixels: Pixels) -> Float[np.ndarray, "image pixel"]:
+    """The middle square of each image, which has one width whatever the image's shape."""
+
+    def squares(batch: Float[np.ndarray, "n row col ..."]) -> Float[np.ndarray, "n ..."]:
+        side = pixels.size or min(batch.shape[1:3])
+        return np.stack([cropped(resize(image, side), (side, side)) for image in batch])
+
+    encoder = Function(target=squares, colour=pixels.colour)
+    return represent(encoder, images, description="reading")["features"].values
