@@ -1,6 +1,8 @@
 """Any network of the timm library as an encoder."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -11,6 +13,7 @@ from jaxtyping import Float
 from pydantic import Field, field_validator, model_validator
 
 from cortex.encoders.encoder import LARGEST, SMALLEST, Encoder, Examples, LayeredEncoder, pixel_axes
+from cortex.encoders.gradients import CalledBack, Differentiable
 from cortex.encoders.network import PIXELS, POOLED, Fit, Grid, Network, Readout, Tokens
 from cortex.encoders.timm_models import Architecture, Weights, architecture, check_name, create
 from cortex.errors import UserError
@@ -48,6 +51,8 @@ class Timm(LayeredEncoder):
             most 4,096 units.
         tokens: A transformer's block gives its "patches", which form a map, or its "class" token.
     """
+
+    capabilities = ("gradients",)
 
     name: str = "resnet18.a1_in1k"
     weights: Weights = "pretrained"
@@ -99,7 +104,10 @@ class Timm(LayeredEncoder):
 
     @property
     def n_units(self) -> int:
-        return int(np.prod(self._readout.shape(self.output)))
+        return self.width(self.output)
+
+    def width(self, layer: str) -> int:
+        return math.prod(self._readout.shape(layer))
 
     @property
     def input_size(self) -> int:
@@ -125,6 +133,9 @@ class Timm(LayeredEncoder):
         encoder = self.replace(seed=seed) if follows else self.replace()
         _ = encoder.network  # so that missing weights stop a run before anything is drawn
         return encoder
+
+    def differentiable(self, layer: str | None = None) -> Differentiable:
+        return CalledBack(_Layer(self.replace(layer=layer or self.layer), self.network))
 
     def encode(
         self, images: Iterable[Picture], layers: tuple[str, ...], mixed_shapes: bool
@@ -152,6 +163,35 @@ class Timm(LayeredEncoder):
     @property
     def _readout(self) -> Readout:
         return Readout(self._architecture, self.grid, self.tokens)
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """An encoder's output and its gradient, for JAX to call."""
+
+    encoder: Timm
+    network: Network
+
+    @property
+    def width(self) -> int:
+        return self.encoder.n_units
+
+    def respond(self, images: Float[np.ndarray, "n row col"]) -> Float[np.ndarray, "n unit"]:
+        reading = self.encoder.fit, self.encoder._readout, [self.encoder.output]
+        return np.vstack([self.network.features(part, *reading) for part in self._parts(images)])
+
+    def pull_back(
+        self,
+        images: Float[np.ndarray, "n row col"],
+        weights: Float[np.ndarray, "n unit"],
+        for_search: bool,
+    ) -> Float[np.ndarray, "n row col"]:
+        reading = self.encoder.fit, self.encoder._readout, self.encoder.output, for_search
+        parts = zip(self._parts(images), self._parts(weights), strict=True)
+        return np.concatenate([self.network.pull_back(*part, *reading) for part in parts])
+
+    def _parts(self, rows: np.ndarray) -> list[np.ndarray]:
+        return np.split(rows, range(size := self.network.batch_size, len(rows), size))
 
 
 @lru_cache(maxsize=2)

@@ -8,6 +8,8 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import model_validator
 
+from cortex.encoders.gradients import Differentiable
+from cortex.errors import UserError
 from cortex.settings import TARGET, Settings, overlay, unchecked
 from cortex.stimuli import Folder, Stimulus, StimulusSet
 from cortex.stimuli.files.image_files import Picture
@@ -16,7 +18,9 @@ from cortex.store import Cache
 from cortex.store.features import Layout
 
 # What only some encoders offer, in the words of the message that refuses the others.
-Capability = Literal["gradients", "C1 maps to attend to", "a dictionary to mirror"]
+Capability = Literal[
+    "gradients", "gradients in forward mode", "C1 maps to attend to", "a dictionary to mirror"
+]
 Examples = Stimulus | StimulusSet
 # Squared distances between features beyond these would not fit in single precision.
 SMALLEST, LARGEST = 1e-14, 1e14
@@ -61,6 +65,10 @@ class Features(Settings):
         """The width of the output, if it is known before any work."""
         return None
 
+    def width(self, layer: str) -> int | None:
+        """The width of any layer, if it is known before any work."""
+        return self.n_units if layer == self.output else None
+
     def shape_problem(self, shape: Shape) -> str | None:
         """Why an image of this height and width cannot be encoded, if it cannot."""
         return None
@@ -85,6 +93,10 @@ class Encoder(Features):
 
     def encoder(self, examples: Examples, seed: int, cache: Cache) -> "Encoder":
         return self.replace()
+
+    def differentiable(self, layer: str | None = None) -> Differentiable:
+        """A layer, by default the output, as a JAX function. It needs the capability gradients."""
+        raise UserError(f"{type(self).__name__} has no gradients at {layer or self.output}.")
 
     @abc.abstractmethod
     def encode(

@@ -1,13 +1,16 @@
 """Any HMAX model as an encoder."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Self, get_args
 
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
+from pydantic import model_validator
 
 from cortex.batching import stream
-from cortex.encoders.encoder import LayeredEncoder, pixel_axes
+from cortex.encoders.encoder import Capability, LayeredEncoder, pixel_axes
+from cortex.encoders.gradients import C1Bands, C2Vector, Differentiable
 from cortex.model import HMAX
 from cortex.model.encoding import stream_layers
 from cortex.stimuli.files.image_files import Picture
@@ -22,11 +25,18 @@ class HMAXEncoder(LayeredEncoder):
     """Pixels, C1 and C2 from one pass. Asked for alone, `s2` is a fixed sample of S2's cells."""
 
     layers = ("pixels", "c1", "c2")
-    capabilities = ("gradients", "C1 maps to attend to", "a dictionary to mirror")
+    capabilities = get_args(Capability)
     any_shape = ("c2",)
     retinotopic = "s2"
 
     model: HMAX
+
+    @model_validator(mode="after")
+    def _capable_at_c2_alone(self) -> Self:
+        # The experiments that need a capability read C2, and would ignore another output.
+        if self.output != "c2":
+            self.__dict__["capabilities"] = ()
+        return self
 
     @property
     def n_units(self) -> int | None:
@@ -34,6 +44,10 @@ class HMAXEncoder(LayeredEncoder):
 
     def shape_problem(self, shape: Shape) -> str | None:
         return self.model.shape_problem(shape)
+
+    def differentiable(self, layer: str | None = None) -> Differentiable:
+        kind = {"c1": C1Bands, "c2": C2Vector}.get(layer or self.output)
+        return kind(self.model) if kind else super().differentiable(layer)
 
     def encode(
         self, images: Iterable[Picture], layers: tuple[str, ...], mixed_shapes: bool
@@ -47,10 +61,11 @@ class HMAXEncoder(LayeredEncoder):
 
     def layout(self, layers: Sequence[str], image: Picture) -> Layout:
         cells = [band.cells(np.array(image.shape)).tolist() for band in self.model.bands]
+        n_angles = self.model.s1.n_orientations
         everything = {
             "pixels": pixel_axes(image.shape),
             **{
-                f"c1_band{b}": {"bar_angle": 4, f"row_{b}": rows, f"col_{b}": cols}
+                f"c1_band{b}": {"bar_angle": n_angles, f"row_{b}": rows, f"col_{b}": cols}
                 for b, (rows, cols) in enumerate(cells)
             },
             "c2": {"unit": self.model.s2.n_units},

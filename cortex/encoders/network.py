@@ -3,7 +3,7 @@
 import hashlib
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -31,6 +31,7 @@ Tokens = Literal["patches", "class"]
 PIXELS, POOLED = "pixels", "pooled"
 THUMBNAIL = 32  # the side of the layer `pixels`
 AUTO_UNITS = 4096
+LEAK = 0.1
 CPU_BATCH_PIXELS, GPU_BATCH_PIXELS = 8 * 224 * 224, 128 * 224 * 224
 
 
@@ -112,12 +113,12 @@ class Network:
         """Everything here that decides the features, for cache keys."""
         digest = hashlib.sha256()
         for values in (*self.model.state_dict().values(), self.mean, self.sd):
-            digest.update(np.ascontiguousarray(values.cpu().numpy()))
+            digest.update(values.cpu().numpy().tobytes())
         versions = str(self.torch.__version__), self.timm.__version__
         return digest.hexdigest(), repr(self.model), self.size, self.device, versions
 
     def features(
-        self, images: Sequence[Picture], fit: Fit, readout: Readout, layers: Sequence[str]
+        self, images: Iterable[Picture], fit: Fit, readout: Readout, layers: Sequence[str]
     ) -> Float[np.ndarray, "n cell"]:
         """Each image's `layers`, flattened and joined."""
         with self._alone(), self.torch.no_grad():
@@ -129,14 +130,39 @@ class Network:
         weights: Float[np.ndarray, "n cell"],
         fit: Fit,
         readout: Readout,
-        layers: Sequence[str],
+        layer: str,
+        leaky: bool,
     ) -> Float[np.ndarray, "n row col"]:
-        """The gradient of the weighted sum of each image's `features`."""
-        with self._alone(), self.torch.enable_grad():
+        """The gradient of the weighted sum of each image's `features`.
+
+        With `leaky`, the layer's last ReLU passes some gradient even where it is off. Without
+        that, a search could never wake a unit that is silent at its start.
+        """
+        rectifier = readout.architecture.last_rectifier(layer) if leaky else None
+        with self._alone(), self.torch.enable_grad(), self._leaking(rectifier):
             pixels = self._tensor(images).requires_grad_()
-            features = self._pass(pixels.unbind(), fit, readout, layers)
+            features = self._pass(pixels.unbind(), fit, readout, [layer])
             (slopes,) = self.torch.autograd.grad(features, pixels, self._tensor(weights))
         return slopes.cpu().numpy()
+
+    @contextmanager
+    def _leaking(self, rectifier: str | None) -> Iterator[None]:
+        inputs = []
+
+        def before(_module: Module, given: tuple[Tensor]) -> Tensor:
+            inputs.append(given[0])
+            return given[0].clone()  # which a ReLU may overwrite
+
+        def after(_module: Module, _given: Any, output: Tensor) -> Tensor:
+            below = inputs.pop().clamp(max=0)
+            return output + LEAK * (below - below.detach())
+
+        with ExitStack() as hooks:
+            if rectifier:
+                module = self.model.get_submodule(rectifier)
+                hooks.enter_context(module.register_forward_pre_hook(before))
+                hooks.enter_context(module.register_forward_hook(after))
+            yield
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -26,9 +26,16 @@ class Architecture(NamedTuple):
     size: int
     stages: list[str]  # the modules that timm lists as the network's features
     shapes: dict[str, tuple[int, ...]]  # of each module's output, in the order of the pass
+    rectifiers: set[str]  # the modules that are ReLUs
     n_pooled: int
     channels_last: bool
     n_extra_tokens: int  # class, distillation and register tokens, which come before the patches
+
+    def last_rectifier(self, layer: str) -> str | None:
+        """The last ReLU on the way to a module's output, or else of the whole network."""
+        order = list(self.shapes)
+        before = order[: order.index(layer) + 1] if layer in order else order
+        return next((name for name in reversed(before) if name in self.rectifiers), None)
 
 
 def libraries() -> tuple[Any, Any]:
@@ -90,6 +97,11 @@ def architecture(name: str, size: int | None) -> Architecture:
         size=side,
         stages=[layer for layer in shapes if layer in stages],
         shapes=shapes,
+        rectifiers={
+            layer
+            for layer, module in model.named_modules()
+            if isinstance(module, torch.nn.ReLU | torch.nn.ReLU6)
+        },
         n_pooled=n_pooled,
         channels_last=getattr(model, "output_fmt", None) == "NHWC",
         n_extra_tokens=getattr(model, "num_prefix_tokens", 0),

@@ -16,7 +16,7 @@ import platformdirs
 import xarray as xr
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from cortex.encoders import Encoder, Features, Hardwired, HMAXEncoder, as_features
+from cortex.encoders import Encoder, Features, Hardwired, HMAXEncoder, Timm, as_features
 from cortex.encoders.encoder import Capability, Examples
 from cortex.encoders.hmax_features import PatchFeatures
 from cortex.errors import UserError
@@ -149,9 +149,11 @@ class Study(Settings):
     @classmethod
     def _features_are_capable(cls, features: Features) -> Features:
         if lacking := [need for need in cls.needs if need not in features.capabilities]:
+            deep = lacking[0] in Timm.capabilities
+            offer = "HMAX and deep networks provide" if deep else "HMAX provides"
             raise ValueError(
-                f"this experiment needs {lacking[0]}, which only HMAX provides. Choose "
-                "features=hardwired, learned or natural"
+                f"this experiment needs {lacking[0]}, which only {offer}. Choose "
+                f"features={'timm, ' * deep}hardwired, learned or natural"
             )
         return features
 

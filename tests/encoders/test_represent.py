@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cortex.encoders import Hardwired, Pixels, represent
+from cortex.encoders import Hardwired, HMAXEncoder, Pixels, represent
 from cortex.errors import UserError
 from cortex.model import encode, hmax1999
 from cortex.stimuli import Folder, StimulusSet, invert, upright
@@ -71,3 +71,17 @@ def test_a_users_transform_is_never_stale(tmp_path):
 def test_a_mistake_is_named(arguments, message):
     with pytest.raises(UserError, match=message):
         represent(*arguments)
+
+
+def test_a_label_may_have_a_layers_name():
+    stimuli = StimulusSet.from_arrays(IMAGES, features="abcde")
+    found = represent(lambda batch: batch[:, 0], stimuli)
+    assert found["features"].shape == (5, 48) and "".join(found["features_label"].values) == "abcde"
+
+
+def test_any_layer_can_be_the_output():
+    encoder = HMAXEncoder(model=hmax1999()).replace(layer="pixels")
+    np.testing.assert_allclose(represent(encoder, IMAGES)["pixels"], IMAGES.reshape(5, -1) / 255)
+    assert encoder.n_units is None and not encoder.capabilities
+    with pytest.raises(ValueError, match=r"no layer c4\. Choose from pixels, c1, c2"):
+        encoder.replace(layer="c4")

@@ -18,7 +18,9 @@ from cortex.analysis.attribution import (
     occlusion_map,
     under_occluders,
 )
-from cortex.model import HMAX, PooledUnits, encode
+from cortex.encoders import represent
+from cortex.encoders.gradients import Differentiable
+from cortex.model import PooledUnits
 from cortex.progress import track
 from cortex.stats.intervals import summarise
 from cortex.stimuli import morph
@@ -39,18 +41,18 @@ class Evidence(eqx.Module):
     Accuracy rises with it, but saturates, and then has no gradient.
     """
 
-    model: HMAX
+    features: Differentiable
     units: list[PooledUnits]
     noise: Float[Array, " observer"]
     studied: Float[Array, "observer unit"]
     judges: Bool[Array, "observer subset unit"]
 
     def __call__(self, image: Float[Array, "row col"]) -> Float[Array, " observer"]:
-        return self.at(self.model(image))
+        return self.at(self.features(image))
 
-    def at(self, c2: Float[Array, " feature"]) -> Float[Array, " observer"]:
-        """The same, from the image's C2 vector."""
-        change = jnp.stack([units(c2) for units in self.units]) - self.studied
+    def at(self, vector: Float[Array, " feature"]) -> Float[Array, " observer"]:
+        """The same, from the image's features."""
+        change = jnp.stack([units(vector) for units in self.units]) - self.studied
         # An expert's responses to inverted objects can be too faint to square.
         scale = jax.lax.stop_gradient(jnp.abs(change).max(axis=-1)) + 1e-30
         squares = jnp.sum(self.judges * (change / scale[:, None])[:, None] ** 2, axis=-1)
@@ -133,21 +135,22 @@ class Attribution(ObserverStudy):
         )
         units = [population.units(o.n_afferents, o.sigma) for o in observers]
         noise = jnp.array([o.noise for o in observers])
-        c2 = encode(self.model, images.reshape(-1, *images.shape[-2:]))
-        c2 = c2.reshape(*images.shape[:3], -1)
-        responses = np.stack([layer(jnp.asarray(c2[:, :, 0])) for layer in units], axis=2)
+        shown, features = images.reshape(-1, *images.shape[-2:]), self.encoder.differentiable()
+        (found,) = represent(self.encoder, shown, description=None).values()
+        ends = found.values.reshape(*images.shape[:3], -1)
+        responses = np.stack([layer(jnp.asarray(ends[:, :, 0])) for layer in units], axis=2)
 
         def attribute(trial: tuple[int, int]) -> tuple[np.ndarray, ...]:
             judges = [
                 [most_active(studied, o.n_most_active, rank < o.n_units) for rank in ranks]
                 for o, studied in zip(observers, responses[trial], strict=True)
             ]
-            evidence = Evidence(self.model, units, noise, responses[trial], jnp.array(judges))
+            evidence = Evidence(features, units, noise, responses[trial], jnp.array(judges))
             path = np.rot90(self.stimulus.images(lines[trial[0]]), 2 * trial[1], (-2, -1))
             return (
                 *gradient_maps(evidence, path),
                 occlusion_map(evidence, path, self.n_occluders),
-                np.asarray(evidence.at(c2[trial][1])),
+                np.asarray(evidence.at(ends[trial][1])),
             )
 
         trials = list(product(range(self.n_targets), range(2)))
@@ -155,7 +158,7 @@ class Attribution(ObserverStudy):
         integrated, raw, occlusion, d_prime = (
             np.reshape(part, (self.n_targets, 2, *part[0].shape)) for part in found
         )
-        trial = Trial(c2[:, :, 0], c2[:, :, 0], c2[:, :, 1])
+        trial = Trial(ends[:, :, 0], ends[:, :, 0], ends[:, :, 1])
         accuracy = [o.accuracy(population, trial, ranks, self.noise_on) for o in observers]
         return xr.Dataset(
             {

@@ -55,7 +55,7 @@ class Fisher(ObjectStudy):
     slopes and checked in trials on rendered changes.
     """
 
-    needs = ("gradients",)
+    needs = ("gradients in forward mode",)
 
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_objects: int = Field(10, ge=2, le=200)

@@ -11,11 +11,7 @@ from scipy.spatial.distance import pdist
 
 from cortex.analysis.matched_images import map_metamers, metamers
 from cortex.analysis.search import Found, Progress
-from cortex.encoders import represent
 from cortex.errors import UserError
-from cortex.model import HMAX, encode
-from cortex.model.encoding import stream_c1
-from cortex.stimuli import StimulusSet
 from cortex.store.pictures import eight_bit
 from cortex.studies.probes.synthesis import LayerName, SynthesisStudy, UnitLayer
 from cortex.studies.study import Plates
@@ -74,14 +70,6 @@ class Metamers(SynthesisStudy):
         columns = ["relative_distance", "distance", "median_distance", "pixel_correlation"]
         return results[columns].to_dataframe(["layer", "start"])
 
-    def responses(
-        self, name: LayerName, images: Float[np.ndarray, "image row col"]
-    ) -> Float[np.ndarray, "image unit"]:
-        """The real model's responses, with all of C1's bands in one vector."""
-        shown, layer = StimulusSet.from_arrays(images), "c1" if name == "c1" else "c2"
-        features = represent(self.encoder, shown, layer, description=None)[layer].values
-        return features if name == "c1" else self.unit_layer(name).respond(features)
-
     def _median_distance(
         self, name: LayerName, images: Float[np.ndarray, "image row col"]
     ) -> float:
@@ -97,15 +85,16 @@ class Metamers(SynthesisStudy):
         self, target: Float[np.ndarray, "row col"], name: LayerName, progress: Progress
     ) -> Found:
         settings = self.rng("starts"), self.shape, self.n_steps, progress
-        if name == "c1":
-            (maps,) = stream_c1(self.model, [target])
-            return map_metamers(eqx.Partial(HMAX.c1, self.model), maps, *settings)
-        layer, (c2,) = self.unit_layer(name), encode(self.model, target[None])
+        layer = self.unit_layer(name)
+        if layer.features.in_bands:
+            maps = eqx.filter_jit(layer.features)(target.astype(np.float32))
+            return map_metamers(layer.features, maps, *settings)
+        (vector,) = self.vectors(name, target[None])
         # Tuned responses span decades. A change in log r, times r, is nearly the change in r.
-        response = np.abs(layer.respond(c2))
-        weights = jnp.asarray(1.0 if name == "c2" else response / (response.max() or 1))
+        response = np.abs(layer.respond(vector))
+        weights = jnp.asarray(1.0 if layer.units is None else response / (response.max() or 1))
         weighted = eqx.Partial(_weighted, layer, weights)
-        return metamers(weighted, weights * layer.log_responses(c2), *settings)
+        return metamers(weighted, weights * layer.searched(jnp.asarray(vector)), *settings)
 
 
 def _weighted(

@@ -31,8 +31,8 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         "distances",
         _distances(results),
         "Left: each start's 8-bit image, as the real model sees it; the dotted line is the "
-        "criterion for a metamer. Right: the course of each search, which above C1 works on log "
-        "responses.",
+        "criterion for a metamer. Right: the course of each search, on the scale that it works "
+        "on, which for tuned and pooled units is that of log responses.",
     )
 
 

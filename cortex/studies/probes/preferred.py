@@ -1,7 +1,7 @@
 """`+experiment=preferred`: the images that drive one unit most."""
 
-from functools import cached_property
-from typing import Literal, Self
+from functools import cached_property, partial
+from typing import Self
 
 import equinox as eqx
 import numpy as np
@@ -12,10 +12,9 @@ from pydantic import Field, model_validator
 
 from cortex.analysis.search import Found, Progress
 from cortex.analysis.synthesis import noise_images, preferred_images
-from cortex.encoders import represent
-from cortex.model import encode
-from cortex.settings import ExistingFolder, OneOrMore
-from cortex.stimuli import Folder, StimulusSet
+from cortex.encoders import Features, represent
+from cortex.settings import ExistingFolder
+from cortex.stimuli import Folder, StimulusSet, upright
 from cortex.store.pictures import eight_bit
 from cortex.studies.parts.datasets import thumbnails
 from cortex.studies.parts.transformations import step_names, transformed
@@ -31,35 +30,30 @@ class Preferred(SynthesisStudy):
     What drives a unit most: images made from noise, and the best of a set of real ones.
     """
 
-    layer: OneOrMore[Literal["c2", "tuned", "c3"]] | None = None
     unit: int = Field(0, ge=0)
     n_steps: int = Field(100, ge=1, le=100_000)
     # The real images are these objects at each view or lamp that is pooled over, or else a folder.
     n_objects: int = Field(50, ge=1, le=2000)
     images: ExistingFolder | None = None
 
+    @classmethod
+    def searchable(cls, features: Features) -> list[LayerName]:
+        return [name for name in super().searchable(features) if features.width(name)]
+
     @model_validator(mode="after")
     def _unit_exists(self) -> Self:
         n_views = len(self.steps(self.pooling.over))
-        counts = {
-            "c2": self.features.n_units or 0,
-            "tuned": self.n_templates * n_views,
-            "c3": self.n_templates,
-        }
+        counts = {"tuned": self.n_templates * n_views, "c3": self.n_templates}
         for name in self.layers:
-            if self.unit >= counts[name]:
+            if self.unit >= (count := counts.get(name) or self.features.width(name) or 0):
                 raise ValueError(
                     f"unit={self.unit} does not exist: at layer {name} they run from 0 to "
-                    f"{counts[name] - 1}"
+                    f"{count - 1}"
                 )
         return self
 
-    @property
-    def layers(self) -> list[LayerName]:
-        return [name for name in super().layers if name != "c1"]
-
     def run(self) -> xr.Dataset:
-        names, c2 = self._real_images()
+        names, shown = self._real_images()
         starts = noise_images(self.rng("starts"), self.shape)
 
         def search(name: LayerName, progress: Progress) -> Found:
@@ -68,10 +62,9 @@ class Preferred(SynthesisStudy):
 
         def measure(name: LayerName, found: Found) -> xr.Dataset:
             layer = self.unit_layer(name)
-            real, noise, made = (
-                layer.respond(vectors)[:, self.unit]
-                for vectors in (c2, encode(self.model, starts), encode(self.model, found.best))
-            )
+            real = layer.respond(shown[self.source(name)])[:, self.unit]
+            noise, made = (self.responses(name, x)[:, self.unit] for x in (starts, found.best))
+            course = "log_response" if layer.in_logs else "response"
             best = np.argsort(-real, stable=True)[:N_SHOWN]
             return xr.Dataset(
                 {
@@ -81,7 +74,7 @@ class Preferred(SynthesisStudy):
                     "images": (("start", "row", "col"), eight_bit(found.best)),
                     "best_index": ("rank", best),
                     "best_images": (("rank", "row", "col"), self._pictures(best)),
-                    "log_response": (("step", "start"), -found.history),
+                    course: (("step", "start"), -found.history),
                 },
                 {"start": np.arange(self.n_starts), "step": np.arange(len(found.history))},
             )
@@ -118,20 +111,22 @@ class Preferred(SynthesisStudy):
         """The user's images, if they take the place of rendered ones."""
         if self.images is None:
             return None
-        look = self.stimulus.model_dump(include={"size", "background"})
-        return Folder(path=self.images, **look).as_set()
+        size = self.features.input_size or self.stimulus.size
+        return Folder(path=self.images, size=size, background=self.stimulus.background).as_set()
 
-    def _real_images(self) -> tuple[list[str], Float[np.ndarray, "image feature"]]:
-        """Their names and C2 vectors. Rendered objects are never templates."""
+    def _real_images(self) -> tuple[list[str], dict[str, Float[np.ndarray, "image feature"]]]:
+        """Their names, and the encoder's layers. Rendered objects are never templates."""
+        sources = sorted(set(map(self.source, self.layers)))
         if self._files:
-            found = represent(self.encoder, self._files, cache=self.cache)
-            return found["image"].values.tolist(), found["c2"].values
+            found = represent(self.encoder, self._files, sources, self.cache)
+            return found["image"].values.tolist(), {name: found[name].values for name in sources}
         steps = self.steps(self.pooling.over)
         scene = transformed(self.stimulus, self.pooling.over, steps)
-        c2 = self.renderings.features(self.identities("test", self.n_objects)[:, None], scene)
+        objects = self.identities("test", self.n_objects)[:, None]
         labels = [n.rstrip("°") for n in step_names(self.stimulus, self.pooling.over, steps)]
         names = [f"object {i} at {step}" for i in range(self.n_objects) for step in labels]
-        return names, c2.reshape(len(names), -1)
+        respond = partial(self.renderings.transformed, objects, scene, upright)
+        return names, {name: respond(layer=name).reshape(len(names), -1) for name in sources}
 
     def _pictures(self, indices: np.ndarray) -> UInt8[np.ndarray, "image row col"]:
         if self._files:

@@ -3,20 +3,22 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Self
 
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 import xarray as xr
 from jaxtyping import Array, Float
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cortex.analysis.search import Found, Progress
-from cortex.analysis.synthesis import soft_c2
-from cortex.model import HMAX, PooledUnits
+from cortex.encoders import Features, represent
+from cortex.encoders.gradients import Differentiable
+from cortex.model import PooledUnits
 from cortex.progress import track
 from cortex.settings import Count, OneOrMore
+from cortex.stimuli import StimulusSet
 from cortex.store.pictures import write_stimuli
 from cortex.studies.parts.datasets import until_interrupted
 from cortex.studies.parts.object_study import ObjectStudy
@@ -24,38 +26,52 @@ from cortex.studies.parts.observers import Sigma
 from cortex.studies.parts.templates import TemplateCount, Templates
 from cortex.studies.study import Defaults
 
-LayerName = Literal["c1", "c2", "tuned", "c3"]
-# The S2 maps of all starts are in memory at once.
+LayerName = str
+# The layers above the encoder's output.
+UNIT_LAYERS = ("tuned", "c3")
+# The maps of all starts are in memory at once.
 MAX_PIXELS = 32 * 128 * 128
 
 
 class UnitLayer(eqx.Module):
-    """C2, or with `units` a layer above it."""
+    """A layer of the encoder, or with `units` a layer above its output."""
 
-    model: HMAX
+    features: Differentiable
     units: PooledUnits | None
 
-    def respond(self, c2: Float[np.ndarray, "*axes feature"]) -> Float[np.ndarray, "*axes unit"]:
+    @property
+    def in_logs(self) -> bool:
+        """Whether a search works on logs, as it must where units are too faint to steer by."""
+        return self.units is not None or self.features.searched_in_logs
+
+    def respond(
+        self, vectors: Float[np.ndarray, "*axes feature"]
+    ) -> Float[np.ndarray, "*axes unit"]:
         """The real responses, which are what a run reports."""
-        return np.asarray(c2 if self.units is None else self.units(jnp.asarray(c2)), float)
+        return np.asarray(
+            vectors if self.units is None else self.units(jnp.asarray(vectors)), float
+        )
 
     def __call__(self, image: Float[Array, "row col"]) -> Float[Array, " unit"]:
-        return self.log_responses(soft_c2(self.model, image))
+        return self.searched(self.features.for_search(image))
 
-    def log_responses(self, c2: Float[Array, " feature"]) -> Float[Array, " unit"]:
-        """What a search works on, since units far from their centres are too faint to steer by."""
+    def searched(self, vector: Float[Array, " feature"]) -> Float[Array, " unit"]:
+        """What a search works on: the responses, or their logs."""
         if self.units is None:
-            return jnp.log(c2 + 1e-30)
-        logs = self.units.units.log_response(c2)
+            return jnp.log(vector + 1e-30) if self.in_logs else vector
+        logs = self.units.units.log_response(vector)
         if self.units.weights is None and self.units.components is None:
             return logs.reshape(-1, self.units.n_views).max(axis=-1)
         # The pca rule squares its inputs, and least squares can give less than 0.
         gain = logs.max() * (1 if self.units.components is None else 2)
-        return gain + jnp.log(jnp.abs(self.units.up_to_gain(c2)) + 1e-30)
+        return gain + jnp.log(jnp.abs(self.units.up_to_gain(vector)) + 1e-30)
 
 
 class SynthesisStudy(ObjectStudy):
-    """A search from `n_starts` noise images at each `layer`, or at all that there are."""
+    """A search from `n_starts` noise images at each `layer`.
+
+    By default those are the encoder's output, the layer below it, and the units above it.
+    """
 
     needs = ("gradients",)
 
@@ -70,11 +86,26 @@ class SynthesisStudy(ObjectStudy):
     def groups(cls, given: Defaults) -> Defaults:
         return {"pooling": {"over": "viewpoint"}}
 
+    @classmethod
+    def searchable(cls, features: Features) -> list[LayerName]:
+        """The encoder's layers that `layer` may name."""
+        return [name for name in features.layers if name != "pixels"]
+
+    @field_validator("layer")
+    @classmethod
+    def _layers_exist(cls, names: tuple[str, ...] | None, info: ValidationInfo) -> object:
+        if names and "features" in info.data:
+            *others, last = *cls.searchable(info.data["features"]), *UNIT_LAYERS
+            if unknown := [name for name in names if name not in (*others, last)]:
+                choices = f"{', '.join(map(repr, others))} or {last!r}"
+                raise ValueError(f"there is no search at {unknown[0]}. Choose {choices}")
+        return names
+
     @model_validator(mode="after")
     def _can_search(self) -> Self:
         if "c3" in self.layers and self.pooling.over == "none":
             raise ValueError("layer=c3 needs units to pool: choose pooling=viewpoint")
-        if {"tuned", "c3"} & set(self.layers):
+        if set(UNIT_LAYERS) & set(self.layers):
             self.check_afferents("n_afferents", self.n_afferents)
         if np.prod(self.shape) > MAX_PIXELS:
             raise ValueError(
@@ -85,10 +116,9 @@ class SynthesisStudy(ObjectStudy):
     @property
     def layers(self) -> list[LayerName]:
         """The layers to search at, lowest first."""
-        names: list[LayerName] = list(get_args(LayerName))
-        if self.layer:
-            return [name for name in names if name in self.layer]
-        return names[:-1] if self.pooling.over == "none" else names
+        units = UNIT_LAYERS[:-1] if self.pooling.over == "none" else UNIT_LAYERS
+        wanted = self.layer or (*self.features.below_output[-1:], self.features.output, *units)
+        return [name for name in (*self.searchable(self.features), *UNIT_LAYERS) if name in wanted]
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -105,8 +135,27 @@ class SynthesisStudy(ObjectStudy):
         return {name: p.units(self.n_afferents, self.sigma) for name, p in populations.items()}
 
     def unit_layer(self, name: LayerName) -> UnitLayer:
-        """C2; a tuned unit for each stored view; or a pooled unit for each template."""
-        return UnitLayer(self.model, None if name == "c2" else self._units[name])
+        """The encoder's layer; a tuned unit for each stored view; or one pooled over those."""
+        units = self._units[name] if name in UNIT_LAYERS else None
+        return UnitLayer(self.encoder.differentiable(self.source(name)), units)
+
+    def source(self, name: LayerName) -> str:
+        """The encoder's layer that a layer is, or reads."""
+        return self.features.output if name in UNIT_LAYERS else name
+
+    def vectors(
+        self, name: LayerName, images: Float[np.ndarray, "image row col"]
+    ) -> Float[np.ndarray, "image feature"]:
+        """The real model's responses at that source."""
+        shown = StimulusSet.from_arrays(images)
+        (found,) = represent(self.encoder, shown, self.source(name), description=None).values()
+        return found.values
+
+    def responses(
+        self, name: LayerName, images: Float[np.ndarray, "image row col"]
+    ) -> Float[np.ndarray, "image unit"]:
+        """The real model's responses at the layer itself."""
+        return self.unit_layer(name).respond(self.vectors(name, images))
 
     def search_layers(
         self, search: Callable[[LayerName, Progress], Found]
@@ -137,7 +186,7 @@ class SynthesisStudy(ObjectStudy):
         """The layers' results as one dataset. Steps that were never taken hold NaN."""
         results = xr.concat(list(parts.values()), "layer", data_vars="all", join="outer")
         results = results.assign_coords(layer=list(parts)).assign_attrs(summary=summary)
-        if {"tuned", "c3"} & set(parts):
+        if set(UNIT_LAYERS) & set(parts):
             tuning = {"sigma": (self.n_afferents, self.sigma)}
             results.attrs |= self.templates.population.widths.describe(summary, tuning)
         if interrupted:

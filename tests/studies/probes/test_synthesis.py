@@ -12,6 +12,7 @@ from scipy.spatial.distance import pdist
 from sizes import SEARCH, SIZES
 
 from cortex.analysis.search import keep_best
+from cortex.encoders.gradients import C2Vector
 from cortex.errors import UserError
 from cortex.model import PooledUnits, encode, hmax1999
 from cortex.stimuli import morph
@@ -24,8 +25,8 @@ from cortex.studies.probes import preferred, synthesis
 def test_searches_use_the_logs_of_the_real_responses(rule, rng):
     templates, c2 = rng.uniform(size=(3, 2, 6)), rng.uniform(size=6)
     units = jax.jit(lambda views: PooledUnits.tune(views, 4, 0.5, rule))(templates)
-    layer = synthesis.UnitLayer(hmax1999(), units)
-    logs, real = jax.jit(lambda c2: (layer.log_responses(c2), units(c2)))(c2)
+    layer = synthesis.UnitLayer(C2Vector(hmax1999()), units)
+    logs, real = jax.jit(lambda c2: (layer.searched(c2), units(c2)))(c2)
     assert_allclose(np.exp(logs), np.abs(real), rtol=1e-4)
 
 
