@@ -10,7 +10,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float
 from scipy.ndimage import distance_transform_edt
 
 from cortex.analysis.search import Found, Progress, straight_through
-from cortex.analysis.synthesis import noise_images, synthesise
+from cortex.analysis.synthesis import USUAL_PACE, Pace, noise_images, synthesise
 
 Layer = Callable[[Float[Array, "row col"]], Float[Array, "*units"]]
 Maps = Sequence[Float[Array, "..."] | Float[np.ndarray, "..."]]
@@ -28,13 +28,15 @@ def metamers(
     shape: tuple[int, int, int],
     n_steps: int,
     progress: Progress | None = None,
+    pace: Pace = USUAL_PACE,
 ) -> Found:
     """Change noise until `layer` gives the response `target`. The loss is the squared distance.
 
-    `shape` is (starts, height, width). Strong noise offers many windows to a unit that takes a max.
+    `shape` is (starts, height, width).
     """
     loss = eqx.Partial(_squared_distance, layer, jnp.asarray(target))
-    return synthesise(loss, noise_images(rng, shape), n_steps, progress=progress)
+    starts = noise_images(rng, shape, sd=pace.noise_sd)
+    return synthesise(loss, starts, n_steps, pace.rate, progress=progress)
 
 
 def map_metamers(

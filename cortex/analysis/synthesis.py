@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -21,8 +22,24 @@ SOFTNESS = 0.02
 EDGE, SMOOTHED_UNTIL = 0.2, 0.7
 
 
+class Pace(NamedTuple):
+    """How a search sets out: its first step in log grey, and the SD of the noise it starts from.
+
+    The defaults suit HMAX, in which strong noise offers many windows to a unit that takes a max.
+    """
+
+    rate: float = 0.03
+    noise_sd: float = 0.3
+
+
+USUAL_PACE = Pace()
+
+
 def noise_images(
-    rng: np.random.Generator, shape: tuple[int, int, int], mean: float = 0.5, sd: float = 0.3
+    rng: np.random.Generator,
+    shape: tuple[int, int, int],
+    mean: float = 0.5,
+    sd: float = USUAL_PACE.noise_sd,
 ) -> Float[np.ndarray, "start row col"]:
     """Gaussian noise with a grain of a few pixels, clipped to the greys from 0 to 1."""
     noise = gaussian_filter(rng.normal(size=shape), 1, axes=(1, 2))
@@ -48,7 +65,7 @@ def synthesise(
     loss: Loss,
     starts: Float[ArrayLike, "start row col"],
     n_steps: int,
-    rate: float = 0.03,
+    rate: float = USUAL_PACE.rate,
     smoothing: float = 0.0,
     lit: Bool[ArrayLike, "row col"] = True,
     progress: Progress | None = None,
@@ -72,9 +89,10 @@ def preferred_images(
     starts: Float[ArrayLike, "start row col"],
     n_steps: int,
     progress: Progress | None = None,
+    rate: float = USUAL_PACE.rate,
 ) -> Found:
     """The images that drive `unit` most. Their `loss` is minus its response."""
-    return synthesise(eqx.Partial(_minus, unit), starts, n_steps, progress=progress)
+    return synthesise(eqx.Partial(_minus, unit), starts, n_steps, rate, progress=progress)
 
 
 def _minus(unit: Callable, image: Float[Array, "row col"], _: Array) -> Float[Array, ""]:

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from cortex.analysis.synthesis import soft_c2
+from cortex.analysis.synthesis import USUAL_PACE, Pace, soft_c2
 from cortex.model import HMAX
 
 Image = Float[Array, "row col"]
@@ -23,6 +23,7 @@ class Differentiable(eqx.Module):
     in_bands: ClassVar[bool] = False
     # Whether the responses are positive and span decades, so that a search works on their logs.
     searched_in_logs: ClassVar[bool] = False
+    pace: ClassVar[Pace] = USUAL_PACE
 
     @abc.abstractmethod
     def __call__(self, image: Image) -> Any: ...
@@ -75,6 +76,9 @@ class Outside(Protocol):
 
 class CalledBack(Differentiable):
     """A layer outside JAX. It works in `jit`, `vmap` and `grad`, but not in forward mode."""
+
+    # A network that averages over space sees all of the noise, and has to undo all of it.
+    pace: ClassVar[Pace] = Pace(rate=0.1, noise_sd=0.05)
 
     outside: Outside = eqx.field(static=True)
 

@@ -94,7 +94,9 @@ class Metamers(SynthesisStudy):
         response = np.abs(layer.respond(vector))
         weights = jnp.asarray(1.0 if layer.units is None else response / (response.max() or 1))
         weighted = eqx.Partial(_weighted, layer, weights)
-        return metamers(weighted, weights * layer.searched(jnp.asarray(vector)), *settings)
+        return metamers(
+            weighted, weights * layer.searched(jnp.asarray(vector)), *settings, layer.features.pace
+        )
 
 
 def _weighted(

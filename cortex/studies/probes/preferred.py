@@ -54,11 +54,12 @@ class Preferred(SynthesisStudy):
 
     def run(self) -> xr.Dataset:
         names, shown = self._real_images()
-        starts = noise_images(self.rng("starts"), self.shape)
+        pace = self.encoder.differentiable().pace
+        starts = noise_images(self.rng("starts"), self.shape, sd=pace.noise_sd)
 
         def search(name: LayerName, progress: Progress) -> Found:
             unit = eqx.Partial(_one_unit, self.unit_layer(name), self.unit)
-            return preferred_images(unit, starts, self.n_steps, progress)
+            return preferred_images(unit, starts, self.n_steps, progress, pace.rate)
 
         def measure(name: LayerName, found: Found) -> xr.Dataset:
             layer = self.unit_layer(name)
