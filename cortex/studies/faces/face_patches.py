@@ -25,6 +25,8 @@ from cortex.model.mirror import MirrorClosure, mirror_closure
 from cortex.settings import TARGET, Count
 from cortex.stats.intervals import identity_counts, summarise
 from cortex.stimuli import Faces, ObjectClass, mirror, upright
+from cortex.store.explanation import Explanation
+from cortex.studies.faces.face_patches_words import explanation
 from cortex.studies.leibo2011.protocol import SHAPE_ALONE
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.parts.object_study import ObjectStudy
@@ -141,6 +143,9 @@ class FacePatches(ObjectStudy):
             "intervals over identities. Identification is the share of turned faces that are most "
             f"like their own frontal view, and chance is {1 / self.n_objects:.2g}.",
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanation(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -1,10 +1,10 @@
 """The `dataset` config group: what a model is scored against, and how."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -17,14 +17,27 @@ from cortex.settings import TARGET, Settings, expanded
 from cortex.stats.intervals import summarise
 from cortex.stimuli import Folder, StimulusSet
 from cortex.stimuli.files.folder_contents import list_files
+from cortex.store.explanation import TrialPicture
+from cortex.studies.parts.model_words import model_name
 from cortex.studies.parts.pooling import Population
 from cortex.studies.study import Defaults, Plates
 
 if TYPE_CHECKING:
     from cortex.studies.scores.score import Score
 
+POOLED_LAYERS = ("s3", "c3")
 # The most that any features learn from.
 TRAINING_IMAGES = 2000
+
+
+class Wording(NamedTuple):
+    """A data set's part of the report: as in `explained`, with a `caution` to end the answer."""
+
+    question: str
+    methods: Sequence[str]
+    terms: Mapping[str, str] | None = None
+    trial: TrialPicture | None = None
+    caution: str = ""
 
 
 class Dataset(Settings):
@@ -61,6 +74,13 @@ class Dataset(Settings):
         """Figures of its own, which follow the one of all the scores."""
         return []
 
+    def wording(self, study: "Score", results: xr.Dataset) -> Wording:
+        """What the report says about it. The scores themselves are put into words for it."""
+        return Wording(
+            f"How does {model_name(study.features)} score on the data set {self.name}?",
+            [str(results.attrs.get("summary", ""))],
+        )
+
     def uses_stimulus(self, study: "Score") -> bool:
         """Whether the study's 3-D class plays any part, as templates or to learn features from."""
         return study.is_pooled or study.features.learns_from_stimulus
@@ -93,6 +113,11 @@ def options() -> dict[str, str]:
     }
 
 
+def side_for(study: "Score", size: int | None) -> int:
+    """The size to read files at: the one given, or else a network's own, or else HMAX's usual."""
+    return size or study.features.input_size or Folder.model_fields["size"].default
+
+
 def image_files(folder: Folder) -> StimulusSet:
     """A data set's images, none of which may be skipped."""
     images = folder.as_set()
@@ -107,8 +132,11 @@ def scored(
     """`score`, its interval and its ceiling, from samples over `resample`, `measure` and `layer`.
 
     A score of NaN has no row in the table, and a measure that `ceilings` lacks has no ceiling.
+    `above_pixels` is each score minus that of the pixels, with the interval of the difference.
     """
-    results = summarise(samples.transpose("resample", "measure", "layer"), "score", "ci")
+    samples = samples.transpose("resample", "measure", "layer")
+    gains = summarise(samples - samples.sel(layer="pixels", drop=True), "above_pixels")
+    results = summarise(samples, "score", "ci").merge(gains)
     bounds = [(ceilings or {}).get(name, (np.nan, np.nan)) for name in results["measure"].values]
     low, high = np.array(bounds, float).T
     return results.assign(ceiling_low=("measure", low), ceiling_high=("measure", high))

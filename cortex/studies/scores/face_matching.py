@@ -25,8 +25,11 @@ from cortex.encoders.encoder import Examples
 from cortex.errors import UserError
 from cortex.stats.intervals import RESAMPLES, identity_counts
 from cortex.stimuli import Folder, StimulusSet
+from cortex.store.explanation import TrialPicture
+from cortex.studies.parts.explaining import bootstrap_methods, listing
+from cortex.studies.parts.model_words import model_name
 from cortex.studies.parts.pooling import Population, median_width
-from cortex.studies.scores.dataset import Dataset, image_files, scored
+from cortex.studies.scores.dataset import Dataset, Wording, image_files, scored, side_for
 from cortex.studies.scores.score import Score
 from cortex.studies.study import Plates
 from cortex.tasks import correlation_distance
@@ -43,7 +46,8 @@ class FaceMatching(Dataset):
     them are. Under `pooling=viewpoint` the templates are that paper's 25 other faces at 7 views.
 
     Attributes:
-        size: The side that the images are resized to. None leaves them at 224 pixels.
+        size: The side that the images are resized to. None is 128 pixels, or a network's own
+            input size.
         drop_guessers: Leave out the people who got no more than half of the pairs right.
     """
 
@@ -52,7 +56,7 @@ class FaceMatching(Dataset):
     observed = (PEOPLE,)
     groups: ClassVar[dict[str, Any]] = {"pooling": {"over": "viewpoint"}}
 
-    size: int | None = Field(128, ge=32, le=1024)
+    size: int | None = Field(None, ge=32, le=1024)
     drop_guessers: bool = False
 
     def uses_stimulus(self, study: Score) -> bool:
@@ -61,7 +65,8 @@ class FaceMatching(Dataset):
     def training_images(self, study: Score) -> Examples:
         folder = study.folder / TEMPLATES
         n_faces = max(-(-len(list(folder.glob("[0-9]*.png"))) // TEMPLATE_VIEWS), 2)
-        return self._images(folder, (f"{i + 1}.png" for i in range(n_faces * TEMPLATE_VIEWS)))
+        names = (f"{i + 1}.png" for i in range(n_faces * TEMPLATE_VIEWS))
+        return self._images(study, folder, names)
 
     def templates(self, study: Score) -> Population:
         if self.uses_stimulus(study):
@@ -94,6 +99,37 @@ class FaceMatching(Dataset):
             "pairs. For accuracy the ceiling columns repeat the people's interval. For correlation "
             "they give the agreement between two halves of the people, and the most that it lets a "
             f"model reach. People by experiment: {', '.join(each['people'].values.astype(str))}."
+        )
+
+    def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        first = int(results["pair"][0])
+        rows = {
+            name: list(zip(("first", "second"), self._pairs(study, name, [first]), strict=True))
+            for name in EXPERIMENTS
+        }
+        who = "Those at or below chance were left out" if self.drop_guessers else "All were kept"
+        templates = f"The templates were other faces of that study, at {TEMPLATE_VIEWS} views."
+        return Wording(
+            f"Can {model_name(study.features)} tell whether two pictures show one unfamiliar "
+            "face, and does it find the same pairs hard as people do?",
+            [
+                f"We used the {results.sizes['pair']} pairs of each matching experiment of "
+                f"Yildirim et al. (2020), at {side_for(study, self.size)} pixels, with the answers "
+                f"of {listing(results['people'].values.tolist())} people. {who}.",
+                'A layer answered "same" if the correlation between its two responses lay above '
+                "the experiment's median. We also took Pearson's correlation, over pairs, between "
+                'that similarity and the share of people who answered "same".',
+                templates * (study.pooling.over == "viewpoint"),
+                bootstrap_methods("the pairs"),
+            ],
+            {
+                "textured, shape_only, flat": "The three experiments. The second picture is a "
+                "textured face, a face without its texture, or a texture without its shape.",
+                "Noise ceiling": "For a correlation, it runs from the agreement between two halves "
+                "of the people to the most that this lets a model reach. For accuracy, it is the "
+                "95% interval of the people's own.",
+            },
+            TrialPicture("Do the two pictures show the same person?", rows),
         )
 
     @staticmethod
@@ -141,19 +177,21 @@ class FaceMatching(Dataset):
     def _distances(
         self, study: Score, name: str, pairs: pd.Index
     ) -> dict[str, Float[np.ndarray, " pair"]]:
-        files = (f"{pair}_{side}.png" for pair in pairs for side in (1, 2))
-        images = self._images(study.folder / PAIRS.format(EXPERIMENTS[name]), files)
-        parts = defaultdict(list)
+        images, parts = self._pairs(study, name, pairs), defaultdict(list)
         for start in range(0, len(images), 2 * PAIRS_AT_ONCE):
             for layer, x in study.responses(images.select(slice(start, start + 2 * PAIRS_AT_ONCE))):
                 parts[layer].append(np.asarray(correlation_distance(x[::2], x[1::2])).diagonal())
         return {layer: np.concatenate(own, dtype=float) for layer, own in parts.items()}
 
-    def _images(self, folder: Path, names: Iterable[str]) -> StimulusSet:
+    def _pairs(self, study: Score, name: str, pairs: Iterable[int]) -> StimulusSet:
+        files = (f"{pair}_{side}.png" for pair in pairs for side in (1, 2))
+        return self._images(study, study.folder / PAIRS.format(EXPERIMENTS[name]), files)
+
+    def _images(self, study: Score, folder: Path, names: Iterable[str]) -> StimulusSet:
         for name in (wanted := list(names)):
             if not (folder / name).is_file():
                 raise UserError(f"There is no file {folder / name}. Get the data again.")
-        images = image_files(Folder(path=folder, size=self.size))
+        images = image_files(Folder(path=folder, size=side_for(study, self.size)))
         return images.select(images.labels.index.get_indexer(wanted))
 
 

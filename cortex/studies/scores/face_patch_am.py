@@ -21,10 +21,14 @@ from cortex.datasets.public import sha256
 from cortex.encoders.encoder import Examples
 from cortex.errors import UserError
 from cortex.stats.intervals import identity_counts, summarise
+from cortex.store.explanation import TrialPicture
 from cortex.studies.faces.face_patches import CUES
+from cortex.studies.faces.face_patches_words import MEASURES, TERMS
 from cortex.studies.parts.datasets import further_tables
+from cortex.studies.parts.explaining import bootstrap_methods, levels
+from cortex.studies.parts.model_words import model_name
 from cortex.studies.parts.transformations import transformed
-from cortex.studies.scores.dataset import Dataset, scored
+from cortex.studies.scores.dataset import Dataset, Wording, scored
 from cortex.studies.scores.score import Score
 from cortex.studies.study import Plates
 
@@ -109,7 +113,34 @@ class FacePatchAM(Dataset):
             f"{len(files)} sites, by the same code as the layers', and the ceiling columns repeat "
             "its 95% interval over identities. Identification is from the frontal view, and chance "
             f"is {1 / n_people:.2g}. A high identity index does not imply good identification.",
+            n_sites=n_sites,
             tables=further_tables({"The monkeys' indices, corrected for noise": table}),
+        )
+
+    def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        example = study.renderings.pictures(
+            study.identities("test", results.sizes["object"])[:1],
+            transformed(study.stimulus, "viewpoint", ANGLES),
+        )
+        return Wording(
+            f"Do the layers of {model_name(study.features)} code view and identity as cells in the "
+            "macaque's face patch AM do, and do they identify turned faces as well?",
+            [
+                f"We took the mean spike counts from {self.window[0]} to {self.window[1]} ms at "
+                f"the {results.attrs['n_sites']} sites of Freiwald & Tsao (2010) that had two "
+                f"repeats of each of {results.sizes['object']} people at five views. The model saw "
+                f"as many other identities, at turns of {levels(ANGLES, ' degrees')}.",
+                MEASURES,
+                bootstrap_methods("the identities"),
+            ],
+            TERMS | {"Noise ceiling": "Here it is the 95% interval of the monkeys' own value."},
+            TrialPicture(
+                "The model sees each identity at five views. The monkeys saw photographs.",
+                {"": list(zip(VIEWS, example, strict=True))},
+                "The images",
+            ),
+            "The monkeys and the model saw different faces, so a difference between them may come "
+            "from the pictures. A high identity index does not imply good identification.",
         )
 
     @staticmethod

@@ -6,9 +6,9 @@ from pydantic import Field
 from cortex.datasets.objects92 import OBJECTS92, read_objects
 from cortex.stimuli import StimulusSet
 from cortex.stimuli.files.image_files import resize
-from cortex.studies.scores.dataset import Dataset
+from cortex.studies.scores.dataset import Dataset, Wording
 from cortex.studies.scores.score import Score
-from cortex.studies.scores.similarity import METHOD, similarity_scores
+from cortex.studies.scores.similarity import METHOD, similarity_scores, similarity_wording
 from cortex.studies.study import Plates
 
 
@@ -32,6 +32,21 @@ class Objects92(Dataset):
             summary=f"{METHOD} published_hmax is no measurement: it is the C2 layer of another "
             "implementation of HMAX, with natural patches."
         )
+
+    def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        resized = f", resized to {self.size} pixels" if self.size else ""
+        data = (
+            f"The stimuli were the {results.sizes['image']} photographs of objects of Kriegeskorte "
+            f"et al. (2008){resized}. Each subject's two fMRI sessions were averaged."
+        )
+        terms = {
+            "human_it": "fMRI patterns in the inferior temporal cortex (IT) of people.",
+            "monkey_it": "The responses of single cells in the IT of monkeys, as one population.",
+            "judgements": "How unlike people judged the objects to be.",
+            "published_hmax": "No measurement, but the C2 layer of another implementation of HMAX "
+            "with natural patches. It is a check on ours.",
+        }
+        return similarity_wording(study, results, "brains and people do", data, terms)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

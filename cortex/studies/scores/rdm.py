@@ -12,9 +12,10 @@ from cortex.errors import UserError
 from cortex.settings import ExistingFile, expanded
 from cortex.stimuli import Folder
 from cortex.stimuli.files.image_files import Fit
-from cortex.studies.scores.dataset import Dataset, image_files
+from cortex.studies.parts.stimulus_words import stimulus_methods
+from cortex.studies.scores.dataset import Dataset, Wording, image_files, side_for
 from cortex.studies.scores.score import Score
-from cortex.studies.scores.similarity import METHOD, similarity_scores
+from cortex.studies.scores.similarity import METHOD, similarity_scores, similarity_wording
 from cortex.studies.study import Plates
 from cortex.tables import listing
 
@@ -30,7 +31,8 @@ class Rdm(Dataset):
         images: The folder of images, or a manifest that lists some.
         labels: A text file with the name of each row's image, for matrices that hold no names.
         match: `position` takes the rows to be in the order of the images, whatever their names.
-        size: The shorter side that the images are resized to. None leaves them as they are.
+        size: The shorter side that the images are resized to. None is 128 pixels, or a network's
+            own input size.
         fit: `crop` or `pad` brings images of several shapes to one.
     """
 
@@ -40,7 +42,7 @@ class Rdm(Dataset):
     images: Annotated[Path, BeforeValidator(expanded)]
     labels: ExistingFile | None = None
     match: Match = "name"
-    size: int | None = Field(128, ge=32, le=1024)
+    size: int | None = Field(None, ge=32, le=1024)
     fit: Fit = "none"
 
     @model_validator(mode="after")
@@ -51,19 +53,19 @@ class Rdm(Dataset):
             raise ValueError("match=position would ignore the labels, so drop one of them")
         return self
 
-    @property
-    def folder(self) -> Folder:
-        return Folder(path=self.images, size=self.size, fit=self.fit)
+    def folder(self, study: Score) -> Folder:
+        return Folder(path=self.images, size=side_for(study, self.size), fit=self.fit)
 
     def fingerprint(self) -> object:
-        return super().fingerprint(), self.folder, self.labels and self.labels.read_bytes()
+        labels = self.labels and self.labels.read_bytes()
+        return super().fingerprint(), Folder(path=self.images), labels
 
     def scores(self, study: Score) -> xr.Dataset:
-        names = list(self.folder.listing.labels.index)
+        names = list((folder := self.folder(study)).listing.labels.index)
         if not MIN_IMAGES <= len(names) <= MAX_IMAGES:
             raise UserError(f"rdm takes {MIN_IMAGES} to {MAX_IMAGES:,} images, not {len(names):,}.")
         measured = read_dissimilarities(self.path, names, self.labels, self.match)
-        images = image_files(self.folder)
+        images = image_files(folder)
         if len(examples := dict(zip(images.shapes, names, strict=True))) > 1:
             found = [f"{name} is {rows} x {cols}" for (rows, cols), name in examples.items()]
             raise UserError(
@@ -79,6 +81,13 @@ class Rdm(Dataset):
             summary=f"{METHOD} Rows were matched to {len(names):,} images by {self.match}, for "
             f"{listing(counts)}."
         )
+
+    def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        data = (
+            f"{stimulus_methods(self.folder(study))} The measured dissimilarities were read from "
+            f"'{self.path.name}' and matched to the images by {self.match}."
+        )
+        return similarity_wording(study, results, "the measurements do", data, {})
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -19,16 +19,17 @@ from cortex.errors import UserError
 from cortex.settings import TARGET, OneOrMore, import_named, unchecked
 from cortex.stimuli import Faces, StimulusSet
 from cortex.stimuli.stimulus import Photographs
+from cortex.store.explanation import Explanation
 from cortex.store.features import widths
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.pooling import Population, median_width
 from cortex.studies.parts.transformations import Angles, transformed
-from cortex.studies.scores.dataset import Dataset, options
+from cortex.studies.scores.dataset import POOLED_LAYERS, Dataset, options
+from cortex.studies.scores.words import explanation
 from cortex.studies.study import Defaults, Plates
 from cortex.tables import listing
 
 COLUMNS = ["score", "ci_low", "ci_high", "ceiling_low", "ceiling_high"]
-POOLED_LAYERS = ("s3", "c3")
 MAX_VALUES, MAX_TEMPLATE_IMAGES = 500_000_000, 10_000
 
 
@@ -176,6 +177,9 @@ class Score(ObjectStudy):
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         return results[COLUMNS].to_dataframe(["measure", "layer"])[COLUMNS].dropna(subset="score")
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanation(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -12,11 +12,16 @@ from cortex.analysis.rsa import dissimilarity, noise_ceiling, rank_codes, spearm
 from cortex.progress import track
 from cortex.stats.intervals import identity_counts
 from cortex.stimuli import StimulusSet
-from cortex.studies.scores.dataset import scored
+from cortex.store.explanation import TrialPicture
+from cortex.studies.parts.datasets import evenly, thumbnails
+from cortex.studies.parts.explaining import bootstrap_methods, listing
+from cortex.studies.parts.model_words import model_name
+from cortex.studies.scores.dataset import Wording, scored
 
 if TYPE_CHECKING:
     from cortex.studies.scores.score import Score
 
+EXAMPLES = 6
 METHOD = (
     "Spearman's correlation between each layer's correlation distances and the measured "
     "dissimilarities, as a mean over subjects. The 95% intervals resample images, and subjects "
@@ -51,9 +56,35 @@ def similarity_scores(
         mean[first, second] = mean[second, first] = subjects.mean(axis=0)
     coords = {"measure": list(measured), "layer": list(matrices)}
     results = scored(xr.DataArray(samples, coords, ("measure", "resample", "layer")), ceilings)
-    names = images.labels.index.to_numpy(object)
+    names, shown = images.labels.index.to_numpy(object), evenly(len(images), EXAMPLES)
     return results.assign(
         dissimilarity=(("layer", "image", "other_image"), np.array(list(matrices.values()))),
         measured=(("measure", "image", "other_image"), means),
+        examples=(("example", "row", "col"), thumbnails(images.select(shown))),
         n_subjects=("measure", [len(subjects) for subjects in measured.values()]),
-    ).assign_coords(image=names, other_image=names)
+    ).assign_coords(image=names, other_image=names, example=names[shown])
+
+
+def similarity_wording(
+    study: "Score", results: xr.Dataset, as_who: str, data: str, terms: Mapping[str, str]
+) -> Wording:
+    """`as_who` ends the question, and `data` is the methods' sentence on images and measures."""
+    counts = [f"{n} for {name}" for name, n in results["n_subjects"].to_series().items()]
+    examples = list(zip(results["example"].values, results["examples"].values, strict=True))
+    return Wording(
+        f"Does {model_name(study.features)} find the same images alike as {as_who}?",
+        [
+            data,
+            "In each layer, the dissimilarity of two images was one minus Pearson's correlation "
+            "between their responses. The score was Spearman's correlation of those with each "
+            f"measured matrix, averaged over the matrices ({listing(counts)}).",
+            bootstrap_methods("the images and, where there were several, the subjects"),
+        ],
+        {
+            **terms,
+            "Noise ceiling": "The score that a true model could expect, given how much subjects "
+            "disagree. Its lower end predicts each subject from the others, and its upper end "
+            "from all of them.",
+        },
+        TrialPicture("Every two images are compared.", {"": examples}, "Some of the images"),
+    )

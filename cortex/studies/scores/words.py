@@ -1,0 +1,85 @@
+"""What the report of `score` answers, and the methods that all data sets share."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from cortex.encoders.hmax_features import HMAXFeatures
+from cortex.stats.estimates import Estimate
+from cortex.store.explanation import Explanation
+from cortex.studies.parts.explaining import counted, explained, listing, sentences
+from cortex.studies.parts.model_words import feature_methods, pooling_methods, stored_at
+from cortex.studies.parts.stimulus_words import stimulus_methods
+from cortex.studies.scores.dataset import POOLED_LAYERS
+
+if TYPE_CHECKING:
+    from cortex.studies.scores.score import Score
+
+MEASURES_IN_WORDS = 8
+
+
+def explanation(study: "Score", results: xr.Dataset) -> Explanation:
+    """For each measure, the output layer and the best, beside the pixels and the ceiling."""
+    own, measures = study.dataset.wording(study, results), results["measure"].values
+    answers = [_answer(study, results.sel(measure=name)) for name in measures[:MEASURES_IN_WORDS]]
+    if len(measures) > len(answers):
+        answers.append(f"The table gives {counted(len(measures) - len(answers), 'more measure')}.")
+    features = study.features
+    if isinstance(features, HMAXFeatures):
+        features = features.replace(borders=features.borders_for(study.training_images()))
+    source = study.dataset.source
+    return explained(
+        study,
+        results,
+        question=own.question,
+        answer=[*answers, own.caution],
+        methods=[
+            *own.methods,
+            stimulus_methods(study.stimulus, "The rendered images")
+            * study.dataset.uses_stimulus(study),
+            feature_methods(features, study.stimulus),
+            _templates(study) if study.is_pooled else "",
+            f"We scored {listing(study.scored_layers)}; the pixels were in grey, as a control.",
+        ],
+        terms=own.terms,
+        references=[f"{source.citation}."] if source else [],
+        trial=own.trial,
+        figure="scores",
+    )
+
+
+def _templates(study: "Score") -> str:
+    rendered = study.dataset.uses_stimulus(study)
+    stored = stored_at(study, study.pooling.over) if rendered else "at each of its views"
+    return sentences(
+        f"The templates were {counted(study.n_templates, 'rendered object')}." * rendered,
+        pooling_methods(study.pooling, stored),
+        f"Sigma was {study.relative_sigma:g} times the median distance between stored images.",
+    )
+
+
+def _answer(study: "Score", one: xr.Dataset) -> str:
+    scores = one["score"].to_series().dropna()
+    observed = [name for name in scores.index if name in study.dataset.observed]
+    layers = scores.drop([*observed, "pixels"])
+    pixels = Estimate.of(one, "score", "ci", layer="pixels")
+    parts = [f"On {one['measure'].item()}, the pixels score {pixels}."]
+    if len(layers):
+        top = study.features.output if study.features.output in layers else layers.index[-1]
+        relation = Estimate.of(one, "above_pixels", layer=top).choose(
+            "clearly more", "clearly less", "not clearly different"
+        )
+        score = Estimate.of(one, "score", "ci", layer=top)
+        parts.append(f"Layer {top} scores {score}, which is {relation}.")
+        # An index describes tuning, so more of it is no better.
+        if one["measure"].item().endswith("_index"):
+            others = [f"{layers[name]:.2f} in {name}" for name in POOLED_LAYERS if name in layers]
+            parts += [f"It is {listing(others)}."] * bool(others)
+        elif (highest := layers.idxmax()) != top:
+            best = Estimate.of(one, "score", "ci", layer=highest).rounded
+            parts.append(f"The best layer, picked afterwards, is {highest} with {best}.")
+    parts += [f"The row {x} has {Estimate.of(one, 'score', 'ci', layer=x)}." for x in observed]
+    if not observed and np.isfinite(low := float(one["ceiling_low"])):
+        parts.append(f"The noise ceiling is {low:.2f} to {float(one['ceiling_high']):.2f}.")
+    return sentences(*parts)
