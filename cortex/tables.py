@@ -104,10 +104,12 @@ def read_cells(path: Path) -> Table:
         raise UserError(f"{path} holds no table.")
     filled = {line: sum(map(bool, cells)) for line, cells in rows.items()}
     for line in filled:
-        if 2 * filled[line] > max(filled.values()) or is_number(max(rows[line], key=len)):
+        if 2 * filled[line] > max(filled.values()) or any(map(is_number, rows[line])):
             break
         del rows[line]
-    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object).fillna("")
+    width = max(map(len, rows.values()))
+    padded = [cells + [""] * (width - len(cells)) for cells in rows.values()]
+    frame = pd.DataFrame(padded, list(rows), dtype=object)
     return Table(path, frame.loc[:, (frame != "").any()], separator, 0)
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import rdata
 from PIL import Image
 from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
@@ -66,7 +65,7 @@ def write_face_matching(folder):
         for worker in range(N_WORKERS):
             for pair in rng.permutation(N_PAIRS):
                 truth, response = int(same[pair]), said[worker, pair]
-                cells = f"{pair + 1}, {truth}, {response}, {int(truth == response)}, 900"
+                cells = f"{pair + 1:03}, {truth}, {response}, {int(truth == response)}, 900"
                 lines.append(f"{WORKER}{worker},  150, {cells}")
         (path := folder / face_matching.ANSWERS.format(number)).parent.mkdir(parents=True)
         path.write_text("\n".join(lines))
@@ -85,6 +84,8 @@ def write_face_patch_am(folder, n_sites=5, n_people=4):
 
     That one has a single repeat of an image.
     """
+    import rdata
+
     folder.mkdir(parents=True)
     rng, views = np.random.default_rng(0), [*VIEWS, "back"]
     rates = rng.uniform(0, 9, (n_sites, n_people, 1)) + rng.uniform(0, 3, (n_sites, 1, len(views)))
@@ -111,3 +112,12 @@ def write_rdm(folder):
     matrix = squareform(pdist(images.reshape(N_OBJECTS, -1), "correlation")).round(4)
     pd.DataFrame(matrix, names, names).to_csv(folder / "it.csv")
     return names, matrix
+
+
+# For the manual's commands: what writes each data set to a folder, and the settings that suit it.
+SMALL_COPIES = {
+    "objects92": (write_objects92, "dataset.path=copy"),
+    "face_matching": (write_face_matching, "dataset.path=copy dataset.size=48"),
+    "face_patch_am": (write_face_patch_am, "dataset.path=copy dataset.window=[11,13]"),
+    "rdm": (write_rdm, "dataset.path=copy/it.csv dataset.images=copy/images dataset.size=48"),
+}

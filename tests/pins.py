@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from made_up_data import write_objects92
 from PIL import Image
 from sizes import LEARNED, SIZES
 from skimage import data
@@ -23,6 +24,7 @@ FURTHER = {
     "extract": PHOTOGRAPHS,
     "fit": "recovery.n_datasets=0 recovery.n_pairs=0 recovery.n_null_pairs=0",
     "face_patches": "n_patches=8 natural_sizes=[4]",
+    "score": "dataset=objects92 dataset.path=objects92 dataset.size=48",
     "metamers": "n_steps=2 layer=[c1,c3]",
     "preferred": "n_steps=2 layer=c2",
     "attribution": "n_frames=2 n_occluders=2 ~observers.novice ~observers.broad",
@@ -50,6 +52,7 @@ FIGURES = {
     "transform_specificity": 3,
     "nonshape_cues": 3,
     "holistic": 5,
+    "score": 2,
     "training": 3,
     "calibrate": 2,
     "noise_readings": 2,
@@ -84,7 +87,12 @@ def small_cases(names):
 
 
 def write_people(folder):
-    """Three overlapping crops of a photograph stand in for each of six people."""
+    """Three overlapping crops of a photograph stand in for each of six people.
+
+    Beside them goes a made-up data set to score against.
+    """
+    if not (folder / "objects92").exists():
+        write_objects92(folder / "objects92")
     for person, shot in np.ndindex(6, 3):
         (folder / f"people/p{person}").mkdir(parents=True, exist_ok=True)
         pixels = data.camera()[60 * person + 9 * shot :: 2, 200::2][:48, :48]

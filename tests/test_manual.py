@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import write_photographs
+from made_up_data import SMALL_COPIES, write_objects92
 from pins import SMALL, small_cases
 from sizes import LEARNED, SIZES
 
 import cortex.run
 from cortex.model import hmax1999
 from cortex.stimuli import ObjectClass
-from cortex.studies import Study
+from cortex.studies import Score, Study
 
 ROOT = Path(__file__).parent.parent
 MANUAL = "".join(page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
@@ -58,7 +59,7 @@ MEASURES = {
 }
 RANGES = {
     "accuracy.*|auc|upright|inverted|mean_c2|synthesised|(best|median)_real": (0, 1),
-    "effect|separation.*|.*correlation": (-1, 1),
+    "score|effect|separation.*|.*correlation": (-1, 1),
     "(view|mirror|identity)_index": (-np.inf, 1),
     "(mean|sd)_grey": (0, 255),
     "percent": (-100, np.inf),
@@ -68,7 +69,13 @@ RANGES = {
     ),
 }
 # Photographs without views have an infinite radius, and sampled trials may miss the threshold.
-MAY_BE_UNDEFINED = ["radius", "simulated"]
+# One subject has no noise ceiling.
+MAY_BE_UNDEFINED = ["radius", "simulated", "ceiling_low", "ceiling_high"]
+
+
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch):
+    monkeypatch.setattr("pooch.retrieve", lambda url, *_, **__: pytest.fail(f"It fetches {url}"))
 
 
 def documented_columns(name):
@@ -141,6 +148,10 @@ def test_a_command_runs(words, command, users_files, monkeypatch):
             "stimulus.size=null",
             *(w for w in small if w.startswith(("features.", "n_split"))),
         ]
+    if dataset := re.search(r" dataset=(\w+)", words):
+        write, settings = SMALL_COPIES[dataset[1]]
+        write(Path("copy"))
+        small += [settings] + ["stimulus.size=48"] * bool(re.search("_am|pooling=view", words))
     small += [more for pattern, more in SMALLER.items() if re.search(pattern, words)]
     for old, new in REPLACED.items():
         words = words.replace(old, new)
@@ -158,7 +169,10 @@ def test_the_slurm_example_is_a_valid_launcher(monkeypatch, capsys):
 @pytest.mark.parametrize("code", SNIPPETS, ids=lambda code: code.strip().splitlines()[-1][:30])
 def test_a_snippet_runs(code, rng, monkeypatch, cache_dir, tmp_path):
     def small_result(study, result=Study.result):
-        if isinstance(study.stimulus, ObjectClass):
+        if isinstance(study, Score):
+            write_objects92(tmp_path / "copy")
+            study = study.replace(dataset=study.dataset.replace(path=tmp_path / "copy"))
+        elif isinstance(study.stimulus, ObjectClass):
             study = study.replace(stimulus={"size": 48}, n_targets=3, n_partners=2)
             study = study.replace(n_templates=32, morphs=[0.2, 0.5])
         return result(study.replace(cache_dir=cache_dir))

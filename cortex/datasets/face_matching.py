@@ -19,7 +19,7 @@ ANSWERS = "behavior_data_and_stimuli/data/identity_matching/experiment_{}/result
 PAIRS = "behavior_data_and_stimuli/stimuli/identity_matching/exp{}"
 # 1.png to 7.png show the first of these other faces, and so on.
 TEMPLATES, TEMPLATE_VIEWS = "neural_data_and_stimuli/stimuli/bfm", 7
-COLUMNS = {"stimulus": r"[1-9]\d{0,5}", "ground_truth": "[01]", "response": "[01]"}
+COLUMNS = {"stimulus": r"[0-9]{1,6}", "ground_truth": "[01]", "response": "[01]"}
 
 
 def read_answers(path: Path) -> pd.DataFrame:

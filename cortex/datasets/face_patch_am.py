@@ -1,6 +1,7 @@
 """Spikes from the macaque's face patch AM, for 25 people at 8 views (Freiwald & Tsao 2010)."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -61,7 +62,9 @@ def _read_site(path: Path, window: tuple[int, int]) -> pd.DataFrame:
     # Plain columns, since a data frame of 800 takes longer to build than the file to read.
     plain = dict.fromkeys(("raster_data", "data.frame"), lambda columns, _: columns)
     try:
-        found = rdata.read_rda(path, constructor_dict=rdata.conversion.DEFAULT_CLASS_MAP | plain)
+        with warnings.catch_warnings(action="ignore"):  # its guesses about a damaged file
+            classes = {**rdata.conversion.DEFAULT_CLASS_MAP, **plain}
+            found = rdata.read_rda(path, constructor_dict=classes)
         columns = found["raster_data"]
         labels = {
             "person": np.asarray(columns["labels.person"], str),

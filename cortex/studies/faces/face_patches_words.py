@@ -46,7 +46,7 @@ def explanation(study: "FacePatches", results: xr.Dataset) -> Explanation:
         right = Estimate.of(shown, "identification", "identification_ci", layer=layer)
         return (
             f"Layer {layer} has a view index of {view}, a mirror index of {mirror} and an identity "
-            f"index of {identity}. It identifies {right.times(100).words('%')} of the turned {one}s."
+            f"index of {identity}. It identifies {right.times(100).words('%')} of turned {one}s."
         )
 
     with_cues = "It was repeated with skin, eyebrows and hair." * (results.sizes["cues"] > 1)

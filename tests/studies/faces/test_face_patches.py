@@ -13,7 +13,13 @@ from helpers import c2_of
 from numpy.testing import assert_allclose
 from sizes import SIZES
 
-from cortex.analysis.view_tuning import mirror_residue, population_similarity, tuning_indices
+from cortex.analysis.view_tuning import (
+    identification,
+    mirror_residue,
+    noise_corrected_similarity,
+    population_similarity,
+    tuning_indices,
+)
 from cortex.errors import UserError
 from cortex.model import HMAX, PooledUnits, hmax1999
 from cortex.model.c1 import Band
@@ -139,6 +145,23 @@ def test_a_resample_never_takes_two_copies_of_one_object_for_different_objects(r
     assert np.isnan(ours[1]).all()
 
 
+def test_identification_takes_the_nearest_frontal_view_and_shares_ties(rng):
+    responses = rng.normal(size=(4, 1, 50)) + 0.1 * rng.normal(size=(4, 5, 50))
+    responses[0, 4] = responses[1, 2]  # one profile looks like somebody else
+    responses[3] = responses[2]  # and two people are twins
+    right = identification(population_similarity(responses), ANGLES)
+    assert np.isnan(right[:, 2]).all()
+    assert_allclose(right[:, [0, 4]], [[1, 0], [1, 1], [0.5, 0.5], [0.5, 0.5]])
+
+
+def test_the_correction_for_noise_recovers_the_indices_without_it(rng):
+    signal = rng.normal(size=(8, 1, 4000)) + rng.normal(size=(8, 5, 4000))
+    odd, even = signal + 2 * rng.normal(size=(2, *signal.shape))
+    corrected = tuning_indices(noise_corrected_similarity(odd, even), ANGLES, np.ones((1, 8)))
+    assert_allclose(corrected[0], indices(signal), atol=0.03)
+    assert indices(odd + even)[2] < 0.6 * indices(signal)[2]
+
+
 def test_the_residue_is_one_for_another_object(rng):
     c2 = rng.normal(size=(30, 2, 500)) + 9 * rng.normal(size=(2, 500))
     assert_allclose(mirror_residue(c2, np.roll(c2, 1, axis=0)), 1, atol=0.02)
@@ -174,6 +197,9 @@ def test_face_patches_matches_a_slow_calculation(command, study, monkeypatch):
         ours = results["value"].sel(cues="shape", dictionary=name, layer=["al", "am"])
         assert_allclose(ours, expected, atol=2e-3)
     assert_allclose(table.iloc[3:, 1:4], expected, atol=2e-3)
+    am = al.sum(axis=-1)
+    nearest = population_similarity(am)[:, [0, 1, 3, 4], :, 2].argmax(axis=-1)
+    assert_allclose(table["identification"].iloc[-1], np.mean(range(4) == nearest.T))
     # A bald head at the opposite view is its own flipped image; hair is not.
     flipped, opposite = results["residue"].T.values
     assert_allclose(flipped[0], opposite[0], rtol=0.05)
