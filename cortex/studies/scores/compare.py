@@ -14,6 +14,7 @@ from cortex.encoders import Features, Hardwired, Pixels
 from cortex.progress import track
 from cortex.settings import Named, OneOrMore
 from cortex.stimuli import Faces, ObjectClass, Spikes
+from cortex.store.explanation import Explanation
 from cortex.store.recent_images import remembering_images
 from cortex.studies.faces.face_patches import FacePatches
 from cortex.studies.faces.holistic import Holistic
@@ -31,6 +32,7 @@ from cortex.studies.scores.compare_entries import (
     named_encoders,
     own_name,
 )
+from cortex.studies.scores.compare_explanation import explanation
 from cortex.studies.scores.compare_measures import COLUMNS, MEASURES
 from cortex.studies.scores.dataset import Dataset
 from cortex.studies.scores.score import Score
@@ -137,6 +139,10 @@ class Compare(Study):
     def holistic(self) -> Holistic:
         return Holistic(**self._passed_on(), n_targets=self.n_sets)
 
+    @cached_property
+    def holistic_trials(self) -> measures.HolisticTrials:
+        return measures.HolisticTrials(self.holistic)
+
     def run(self) -> xr.Dataset:
         # The data sets come first, since a missing one should stop the run at once.
         rows = [row for score in self._scores() for row in _scored(*score)]
@@ -149,7 +155,7 @@ class Compare(Study):
             partial(measures.inversion, self.cues),
             partial(measures.view_tolerance, self.poster),
             partial(measures.mirror_symmetry, self.recording),
-            measures.HolisticTrials(self.holistic),
+            self.holistic_trials,
         ]
         with remembering_images():
             for test, entry in track(
@@ -172,6 +178,9 @@ class Compare(Study):
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         frame = results[COLUMNS].to_dataframe(["entry", "measure"]).reset_index()
         return frame.set_index(["encoder", "layer", "measure"])[COLUMNS]
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanation(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from cortex.report.style import COLOURS, GUIDE, Plate, panels, tick
-from cortex.studies.scores.compare_measures import MEASURES
+from cortex.studies.scores.compare_measures import MEASURES, entry_names
 
 PANELS_ACROSS = 3
 
@@ -30,7 +30,7 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
 def _card(name: str, results: xr.Dataset, caption: str) -> Plate:
     n, rows = results.sizes["entry"], -(-results.sizes["measure"] // PANELS_ACROSS)
     figure, grid = panels(rows, PANELS_ACROSS, rows * (0.75 + 0.17 * n), sharey=True)
-    encoders, layers = results["encoder"].values, results["layer"].values
+    encoders = results["encoder"].values
     colours = [COLOURS[(place - 1) % len(COLOURS)] for place in pd.factorize(encoders)[0]]
     for axes, measure in zip(grid.flat, results["measure"].values, strict=False):
         own, (title, null) = results.sel(measure=measure), MEASURES.get(measure, (measure, None))
@@ -49,10 +49,7 @@ def _card(name: str, results: xr.Dataset, caption: str) -> Plate:
             axes.set_xlim(min(ends), max(ends))
     for axes in grid.flat[results.sizes["measure"] :]:
         axes.set_visible(False)
-    labels = [
-        tick(e if e == layer else f"{e}, {layer}")
-        for e, layer in zip(encoders, layers, strict=True)
-    ]
+    labels = list(map(tick, entry_names(results)))
     grid[0, 0].set(yticks=np.arange(n), yticklabels=labels, ylim=(n - 0.4, -0.6))
     return Plate(name, figure, caption)
 

@@ -34,11 +34,19 @@ MEASURES = {
     "composite_inverted": ("Composite effect, inverted", 0.0),
     "thatcher": ("Thatcher effect", 0.0),
 }
+NEGLIGIBLE = 1e-5  # an effect this small is rounding
 # Each design, and the condition in which its noise is matched.
 HOLISTIC_DESIGNS = {
     "aligned congruent": holistic_designs.composite,
     "thatcher": holistic_designs.thatcher,
 }
+
+
+def entry_names(results: xr.Dataset) -> list[str]:
+    """Each row of a card by its encoder, and by its layer too if that encoder has several."""
+    encoders, layers = results["encoder"].values.tolist(), results["layer"].values
+    pairs = zip(encoders, layers, strict=True)
+    return [f"{name} ({layer})" if encoders.count(name) > 1 else name for name, layer in pairs]
 
 
 def inversion(cues: InversionCues, features: Features) -> xr.Dataset:
