@@ -13,7 +13,7 @@ unlike XLA's FFT or convolution on a CPU. Two symmetries each halve one of them:
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Shaped
+from jaxtyping import Array, Float, Int, Shaped
 
 # A term whose weights are all below this share of the largest is lost in single precision.
 NEGLIGIBLE = 1e-8
@@ -25,14 +25,10 @@ def fold(strip: Shaped[Array, "row ..."], margin: int) -> Shaped[Array, "2 half_
     return jnp.stack([strip[start:], strip[::-1][start:]])
 
 
-def fourier_basis(
-    rows: int,
-) -> tuple[Float[np.ndarray, " frequency"], Float[np.ndarray, "2 frequency row"]]:
-    """Frequencies in radians, and their cosines and sines about the middle of an even row count."""
+def frequencies(period: int) -> Float[np.ndarray, " frequency"]:
+    """In radians per row: those whose cosines and sines span an even number of rows."""
     # Half-integer frequencies give as many sines as cosines, with no special case at zero.
-    frequency = 2 * np.pi * (np.arange(rows // 2) + 0.5) / rows
-    phase = np.outer(frequency, np.arange(rows) - (rows - 1) / 2)
-    return frequency, np.stack([np.cos(phase), np.sin(phase)])
+    return 2 * np.pi * (np.arange(period // 2) + 0.5) / period
 
 
 def correlate(
@@ -44,37 +40,50 @@ def correlate(
     """
     margin = filters.shape[-1] // 2
     rows, cols = strip.shape[0], strip.shape[1] - 2 * margin
-    frequency, waves = fourier_basis(rows)
+    n_filters, frequency = len(filters), frequencies(rows)
+    # Rows that lie a multiple of 4 KB apart all fall in one set of a CPU's cache, so add a blank.
+    filters = np.pad(filters, ((0, int(n_filters * cols % 512 == 0)), (0, 0), (0, 0)))
+    phase = np.outer(frequency, np.arange(rows) - (rows - 1) / 2)
+    waves = np.stack([np.cos(phase), np.sin(phase)])
     turn = np.exp(1j * np.outer(frequency, np.arange(-margin, margin + 1)))
     response = np.einsum("kr,frc->kfc", turn, filters)
     right, left = response[..., margin:] / 2, response[..., margin::-1] / 2
-    summed, differenced = right + left, right - left
+    summed, differenced = (right + left) / np.r_[2, np.ones(margin)], right - left
     weights = np.concatenate([summed.real, differenced.imag, summed.imag, differenced.real], -1)
     used = np.flatnonzero(np.abs(weights).max(axis=(0, 1)) >= NEGLIGIBLE * np.abs(weights).max())
 
-    cosine, sine = jnp.split(product("kr,rc->kc", waves.reshape(rows, rows), strip), 2)
+    kind, offset = np.divmod(used, margin + 1)
+    crossed, sign = np.array([0, 1, 1, 0])[kind], np.array([1, -1, 1, -1], strip.dtype)[kind, None]
 
-    def part(
-        own: Float[Array, "frequency padded_col"],
-        other: Float[Array, "frequency padded_col"],
-        wave: Float[np.ndarray, "frequency padded_row"],
-    ) -> Float[Array, "half_row filter col"]:
-        def term(index: int) -> Float[Array, "frequency col"]:
-            kind, c = divmod(index, margin + 1)
-            spectrum = (own, other, other, own)[kind]
-            ahead, behind = (spectrum[:, margin + side : margin + side + cols] for side in (c, -c))
-            return ahead - behind if kind % 2 else ahead + behind if c else ahead
+    spectrum = product("kr,rc->kc", waves.reshape(rows, rows), strip).reshape(2, rows // 2, -1)
 
-        terms = jnp.stack([term(index) for index in used], axis=1)
-        filtered = product("kft,ktc->kfc", weights[..., used], terms)
-        inverse = wave.T[rows // 2 : rows - margin] * 2 / rows
+    def part(own: int) -> Float[Array, "half_row filter col"]:
+        ahead, behind = (
+            _windows(spectrum, crossed ^ own, margin + side * offset, cols) for side in (1, -1)
+        )
+        # A quarter turn takes (cosine, sine) to (sine, -cosine).
+        signed = weights[..., used] * (-1) ** (crossed * own)
+        filtered = product("kft,ktc->kfc", signed, ahead + sign * behind)
+        inverse = waves[own].T[rows // 2 : rows - margin] * 2 / rows
         # With plain matrices, the gradient needs no transposed copies.
         responses = product("rk,kn->rn", inverse, filtered.reshape(len(filtered), -1))
-        return responses.reshape(-1, len(filters), cols)
+        return responses.reshape(-1, len(filters), cols)[:, :n_filters]
 
-    return part(cosine, sine, waves[0]), part(sine, -cosine, waves[1])
+    return part(0), part(1)
 
 
 def product(spec: str, weights: np.ndarray | Array, values: Array) -> Array:
     """`einsum` in the full precision of `values`, which accelerators do not give by default."""
     return jnp.einsum(spec, weights.astype(values.dtype), values, precision=lax.Precision.HIGHEST)
+
+
+def _windows(
+    planes: Float[Array, "plane row padded_col"],
+    plane: Int[np.ndarray, " window"],
+    start: Int[np.ndarray, " window"],
+    cols: int,
+) -> Float[Array, "row window col"]:
+    """`cols` columns of a `plane` from each `start`. Separate slices would each be compiled."""
+    numbers = lax.GatherDimensionNumbers((0, 2), (0,), (0, 2))
+    corners = np.column_stack([plane, start]).astype(np.int32)
+    return lax.gather(planes, corners, numbers, (1, planes.shape[1], cols), mode="promise_in_bounds")

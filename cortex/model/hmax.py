@@ -166,7 +166,7 @@ def _c1(
 
 def _nan_unless_finite(*arrays: Array) -> Float[Array, ""]:
     """NaN or 0, to add to a result. Searches for a max pass over NaN, and would look right."""
-    finite = jnp.stack([jnp.isfinite(array).all() for array in arrays]).all()
+    finite = jnp.isfinite(jnp.concatenate(arrays, axis=None)).all()
     return jnp.where(finite, 0.0, jnp.nan)
 
 
