@@ -25,6 +25,12 @@ def fold(strip: Shaped[Array, "row ..."], margin: int) -> Shaped[Array, "2 half_
     return jnp.stack([strip[start:], strip[::-1][start:]])
 
 
+def folded_rows(rows: int) -> Int[np.ndarray, "2 half_row"]:
+    """Which of an even number of rows lies at each place of the two halves."""
+    lower = np.arange(rows // 2, rows)
+    return np.stack([lower, rows - 1 - lower])
+
+
 def frequencies(period: int) -> Float[np.ndarray, " frequency"]:
     """In radians per row: those whose cosines and sines span an even number of rows."""
     # Half-integer frequencies give as many sines as cosines, with no special case at zero.

@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, UInt32
 
 from cortex.batching import on_cpu
 from cortex.model.pools import Pool
@@ -17,7 +17,8 @@ FAR = 9.0
 DEPTH, LANES = 8, 32
 MAX_HARDWIRED_ORIENTATIONS = 16  # which give 65,536 features
 
-Squares = Float[Array, "block orientation corner depth lane"]
+Shortfalls = Float[Array, "orientation cell"]
+Squares = UInt32[Array | np.ndarray, "block corner depth lane"]
 
 
 class HardwiredS2(S2):
@@ -52,65 +53,78 @@ class HardwiredS2(S2):
         return [band.reshape(self.n_units, *band.shape[4:]) for band in sums]
 
     def nearest(self, c1: C1, cells: Cells) -> Float[Array, " unit"]:
-        return _least(_squares(c1, cells))
+        return _least(*_squares(c1, cells))
 
     def summed(self, c1: C1, cells: Cells, pool: Pool) -> Float[Array, "2 unit"]:
+        shortfalls, squares = _squares(c1, cells)
+
         @jax.checkpoint
         def add(sums: Array, block: Array) -> tuple[Array, None]:
-            distance = _combine(block).reshape(self.n_units, -1)
+            distance = _combine(_gathered(shortfalls, block)).reshape(self.n_units, -1)
             return sums + pool.terms(self.response(distance), distance < FAR).sum(axis=-1), None
 
-        return lax.scan(add, jnp.zeros((2, self.n_units), c1[0].dtype), _squares(c1, cells))[0]
+        return lax.scan(add, jnp.zeros((2, self.n_units), c1[0].dtype), squares)[0]
 
     def response(self, squared_distance: Float[Array, "*axes unit"]) -> Float[Array, "*axes unit"]:
         return jnp.exp(-squared_distance / 2)
 
 
-def _squares(c1: C1, cells: Cells) -> Squares:
-    """How far from 1 each cell of every square is, squared. Cells that do not exist are `FAR`."""
+def _squares(c1: C1, cells: Cells) -> tuple[Shortfalls, Squares]:
+    """How far from 1 each cell is, squared, and the cells of every square. Others are `FAR`."""
     n = len(c1[0])
     shortfalls, corners, start = [jnp.full((n, 1), FAR, c1[0].dtype)], [], 1
     for band, count in zip(c1, cells, strict=True):
         shortfalls.append(jnp.where(present(band, count), (band - 1) ** 2, FAR).reshape(n, -1))
         corners.append(start + _corners(band).reshape(4, -1))
         start += shortfalls[-1].shape[1]
-    index = np.concatenate(corners, axis=1)
+    index = np.concatenate(corners, axis=1, dtype=np.uint32, casting="unsafe")
     lanes = LANES if on_cpu() else -(-index.shape[1] // (4 * DEPTH))
     index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * lanes))))
-    squares = jnp.concatenate(shortfalls, axis=1)[:, index.reshape(4, -1, DEPTH, lanes)]
-    return jnp.moveaxis(squares, 2, 0)
+    return jnp.concatenate(shortfalls, axis=1), index.reshape(4, -1, DEPTH, lanes).swapaxes(0, 1)
+
+
+def _gathered(
+    shortfalls: Shortfalls, block: UInt32[Array, "corner depth lane"]
+) -> Float[Array, "orientation corner depth lane"]:
+    starts = np.arange(0, shortfalls.size, shortfalls.shape[1], np.uint32)[:, None, None, None]
+    # Without the barrier, each cell would be fetched again for every feature.
+    return lax.optimization_barrier(shortfalls.ravel().at[starts + block].get(mode="promise_in_bounds"))
 
 
 @jax.custom_jvp
-def _least(squares: Squares) -> Float[Array, " unit"]:
-    return _search(squares)[0].min(axis=-1)
+def _least(shortfalls: Shortfalls, squares: Squares) -> Float[Array, " unit"]:
+    return _search(shortfalls, squares)[0].min(axis=-1)
 
 
 @_least.defjvp
-def _least_jvp(primals: tuple[Squares], tangents: tuple[Squares]) -> tuple[Array, Array]:
+def _least_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     """Only each unit's winning square has a slope, so the search is not differentiated."""
-    least, when = _search(*primals)
-    lane, units = least.argmin(axis=-1)[:, None], np.arange(len(least))[:, None]
-    orientations = np.indices(primals[0].shape[1:2] * 4).reshape(4, -1).T
-    places = (when[units, lane], orientations, np.arange(4), slice(None), lane)
-    return jax.jvp(lambda squares: squares[places].sum(axis=1).min(axis=1), primals, tangents)
+    shortfalls, squares = primals
+    least, when = _search(shortfalls, squares)
+    lane, units = least.argmin(axis=-1), np.arange(len(least))
+    orientations = np.indices([len(shortfalls)] * 4).reshape(4, -1).T
+    candidates = jnp.asarray(squares)[when[units, lane], :, :, lane]
+    depth = shortfalls[orientations[..., None], candidates].sum(axis=1).argmin(axis=1)
+    return least.min(axis=-1), tangents[0][orientations, candidates[units, :, depth]].sum(axis=1)
 
 
-def _search(squares: Squares) -> tuple[Float[Array, "unit lane"], Int[Array, "unit lane"]]:
+def _search(
+    shortfalls: Shortfalls, squares: Squares
+) -> tuple[Float[Array, "unit lane"], Int[Array, "unit lane"]]:
     """The least distance in each lane, and the block that holds it."""
 
     # A running minimum, because a reduction would first write out every feature's map.
     def step(
         found: tuple[Array, Array], item: tuple[Array, Array]
     ) -> tuple[tuple[Array, Array], None]:
-        (least, when), (number, block) = found, item
+        (least, when), number, block = found, item[0], _gathered(shortfalls, item[1])
         for row in range(DEPTH):
             distance = _combine(block[:, :, row])
             least = jnp.where(least < distance, least, distance)
         return (least, jnp.where(least < found[0], number, when)), None
 
-    shape = (*squares.shape[1:2] * 4, squares.shape[-1])
-    start = jnp.full(shape, FAR, squares.dtype), jnp.zeros(shape, int)
+    shape = (*[len(shortfalls)] * 4, squares.shape[-1])
+    start = jnp.full(shape, FAR, shortfalls.dtype), jnp.zeros(shape, int)
     (least, when), _ = lax.scan(step, start, (jnp.arange(len(squares)), squares))
     return least.reshape(-1, shape[-1]), when.reshape(-1, shape[-1])
 

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, Shaped
 
-from cortex.model.c1 import Band, sizes_of
+from cortex.model.c1 import Band, complex_cells, sizes_of
 from cortex.model.hardwired import HardwiredS2
 from cortex.model.pools import MAX, Pool
 from cortex.model.s1 import S1
@@ -157,11 +157,8 @@ class HMAX(eqx.Module):
 def _c1(
     model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]
 ) -> tuple[Float[Array, "orientation cell_row cell_col"], ...]:
-    maps = model.s1(image, extent, [band.sizes for band in model.bands], model.c1_pool)
-    fault = _nan_unless_finite(image)
-    return tuple(
-        band(s1, model.c1_pool) + fault for band, s1 in zip(model.bands, maps, strict=True)
-    )
+    maps = complex_cells(model.s1, model.bands, model.c1_pool, image, extent)
+    return tuple(band + _nan_unless_finite(image) for band in maps)
 
 
 def _nan_unless_finite(*arrays: Array) -> Float[Array, ""]:
@@ -180,8 +177,9 @@ def _c2(
 @jax.jit
 def _layers(model: HMAX, image: Float[Array, "row col"], extent: Int[Array, "2"]) -> Layers:
     sizes = model.s1.sizes
-    maps = dict(zip(sizes, model.s1(image, extent, [[size] for size in sizes]), strict=True))
-    stacks = (jnp.stack([maps[n] for n in band.sizes]).swapaxes(1, 2) for band in model.bands)
+    unpooled = [Band((size,), pool=1) for size in sizes]
+    maps = dict(zip(sizes, complex_cells(model.s1, unpooled, MAX, image, extent), strict=True))
+    stacks = (jnp.stack([maps[n] for n in band.sizes]) for band in model.bands)
     s1 = tuple(stack + _nan_unless_finite(image) for stack in stacks)
     c1 = _c1(model, image, extent)
     s2 = tuple(model.s2.response(band.T).T for band in model.s2.squared_distances(c1))

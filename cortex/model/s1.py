@@ -1,20 +1,18 @@
 """S1, the simple cells: |<filter, window>| / ||window|| at every pixel, size and orientation."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Literal, get_args
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from cortex.batching import on_cpu
-from cortex.model.correlation import correlate, fold
-from cortex.model.pools import MAX, Pool
-from cortex.model.strongest import Units, strongest
+from cortex.model.correlation import correlate, fold, folded_rows
+from cortex.model.strongest import Units
 
 Borders = Literal["zero", "inside"]
 Sums = tuple[Array, Array, Array]
@@ -23,10 +21,6 @@ Filters = Callable[[int], Float[np.ndarray, "orientation size size"]]
 # A window's norm counts as at least this share of the brightest pixel. That never changes an 8-bit
 # image, and it keeps noise of 1e-9 on a black background from passing for texture.
 NORM_FLOOR = 1 / 256
-# Taller strips cost more operations per pixel; shorter ones spend more on their margins.
-STRIP_ROWS = 64
-# On a CPU, wider strips than this fall out of the cache.
-STRIP_COLS = 256
 MAX_FILTER_SIZE, MAX_ORIENTATIONS = 129, 32
 
 
@@ -70,64 +64,28 @@ class S1(eqx.Module):
 
     def __call__(
         self,
-        image: Float[Array, "row col"],
+        strip: Float[Array, "padded_row padded_col"],
+        corner: Int[Array, "2"],
         extent: Int[Array, "2"],
-        groups: Sequence[Sequence[int]],
-        pool: Pool = MAX,
-    ) -> list[Float[Array, "row map col"]]:
-        """For each group of sizes, the strongest response among them. Zero beyond `extent`.
+    ) -> dict[int, Units]:
+        """Each size's units, over (2, half_row, orientation, col), in a strip of an image.
 
-        C1's max over sizes is taken here, a strip at a time, so that the full stack of maps never
-        has to be in memory. Groups of one size give the plain S1 maps. Under another `pool`, each
-        orientation has two maps, for the two sums of `Pool.terms`.
+        The strip starts at `corner`, and has a margin of half the largest size. Its rows come
+        back folded, as `correlate` gives them. Units beyond the image's `extent` are silent.
         """
-        height, width = image.shape
         margin = max(self.sizes) // 2
-        down, across = (
-            math.ceil(height / STRIP_ROWS),
-            math.ceil(width / STRIP_COLS) if on_cpu() else 1,
-        )
-        rows, cols = 2 * math.ceil(height / down / 2), math.ceil(width / across)
-        peak = jnp.max(jnp.abs(image))
-        image = image / jnp.where(peak > 0, peak, 1)
-        padded = jnp.pad(
-            image,
-            ((margin, margin + down * rows - height), (margin, margin + across * cols - width)),
-        )
+        rows, cols = (side - 2 * margin for side in strip.shape)
+        cosine, sine = correlate(strip, np.concatenate(self.bank))
+        row, col = corner[0] + folded_rows(rows)[..., None], corner[1] + jnp.arange(cols)
+        # For a gradient, these sums are quicker to redo than to store.
+        over_windows = jax.checkpoint(_over_windows, prevent_cse=False, static_argnums=(0, 2))
+        gain = over_windows(partial(self._gain, row, col, extent), fold(strip**2, margin), margin)
+        sign = jnp.array([1, -1], strip.dtype)[:, None, None, None]
 
-        def respond(corner: Int[Array, "2"]) -> list[Float[Array, "2 half_row map col"]]:
-            strip = lax.dynamic_slice(padded, corner, (rows + 2 * margin, cols + 2 * margin))
-            cosine, sine = correlate(strip, np.concatenate(self.bank))
-            row, col = (
-                fold(corner[0] + jnp.arange(rows), 0)[..., None],
-                corner[1] + jnp.arange(cols),
-            )
-            gain = _over_windows(
-                partial(self._gain, row, col, extent), fold(strip**2, margin), margin
-            )
-            sign = jnp.array([1, -1], image.dtype)[:, None, None, None]
-
-            # A split differentiates into one join, where slices would each be padded and added.
-            n, gains = len(self.sizes), jnp.unstack(gain[:, :, :, None])
-            parts = zip(self.sizes, jnp.split(cosine, n, 1), jnp.split(sine, n, 1), strict=True)
-            units = {size: Units(c + sign * s, gains[size // 2 - 1]) for size, c, s in parts}
-            if pool.rule == "max":
-                return [strongest([units[size] for size in group]) for group in groups]
-            present = (row[..., None] < extent[0]) & (col < extent[1])
-            terms = {n: pool.terms(jnp.abs(u.product) * u.gain, present) for n, u in units.items()}
-            return [jnp.concatenate([*sum(terms[n] for n in group)], axis=2) for group in groups]
-
-        corners = np.indices((down, across)).reshape(2, -1).T * (rows, cols)
-        folded = lax.map(respond, jnp.asarray(corners, jnp.int32))
-        # For each row, map and strip across, the line of the folded strips that holds it.
-        n_maps = folded[0].shape[-2]
-        lines = np.arange(down * across * rows * n_maps).reshape(down, across, rows, n_maps)
-        lines = lines[:, :, np.r_[rows - 1 : rows // 2 - 1 : -1, : rows // 2]]
-        lines = lines.transpose(0, 2, 3, 1).reshape(-1, n_maps, across)[:height]
-        return [
-            maps.reshape(-1, cols)[lines].reshape(height, n_maps, -1)[..., :width]
-            for maps in folded
-        ]
+        # A split differentiates into one join, where slices would each be padded and added.
+        n, gains = len(self.sizes), jnp.unstack(gain[:, :, :, None])
+        parts = zip(self.sizes, jnp.split(cosine, n, 1), jnp.split(sine, n, 1), strict=True)
+        return {size: Units(c + sign * s, gains[size // 2 - 1]) for size, c, s in parts}
 
     def _gain(
         self,

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from cortex.model.correlation import frequencies
+from cortex.model.correlation import folded_rows, frequencies
 from cortex.model.s2 import C1, Cells
 
 STRIP_HEIGHTS = (12, 16, 20, 24)
@@ -124,8 +124,7 @@ class Strips:
     @property
     def folded_rows(self) -> Int[np.ndarray, " strip_row"]:
         """The rows in the order in which they come back: down from the middle, and then up."""
-        lower = np.arange(self.rows // 2, self.rows)
-        return np.r_[lower, self.rows - 1 - lower]
+        return folded_rows(self.rows).ravel()
 
 
 def _even(n: int) -> int:
