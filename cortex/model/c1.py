@@ -136,5 +136,7 @@ def _largest_jvp(windows: tuple, primals: tuple[Maps], tangents: tuple[Maps]) ->
     maps = lax.stop_gradient(primals[0])
     places = jnp.arange(maps.size, dtype=np.uint32).reshape(maps.shape)
     _, winner = lax.reduce_window((maps, places), (-np.inf, np.uint32(0)), larger, *windows)
-    best, slope = (x.ravel().at[winner].get(mode="promise_in_bounds") for x in (*primals, *tangents))
+    best, slope = (
+        x.ravel().at[winner].get(mode="promise_in_bounds") for x in (*primals, *tangents)
+    )
     return best, slope

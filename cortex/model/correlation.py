@@ -92,4 +92,6 @@ def _windows(
     """`cols` columns of a `plane` from each `start`. Separate slices would each be compiled."""
     numbers = lax.GatherDimensionNumbers((0, 2), (0,), (0, 2))
     corners = np.column_stack([plane, start]).astype(np.int32)
-    return lax.gather(planes, corners, numbers, (1, planes.shape[1], cols), mode="promise_in_bounds")
+    return lax.gather(
+        planes, corners, numbers, (1, planes.shape[1], cols), mode="promise_in_bounds"
+    )

@@ -87,8 +87,8 @@ def _gathered(
     shortfalls: Shortfalls, block: UInt32[Array, "corner depth lane"]
 ) -> Float[Array, "orientation corner depth lane"]:
     starts = np.arange(0, shortfalls.size, shortfalls.shape[1], np.uint32)[:, None, None, None]
-    # Without the barrier, each cell would be fetched again for every feature.
-    return lax.optimization_barrier(shortfalls.ravel().at[starts + block].get(mode="promise_in_bounds"))
+    # Indexed along its second axis, the result would lie in memory in an order that is slow to read.
+    return shortfalls.ravel().at[starts + block].get(mode="promise_in_bounds")
 
 
 @jax.custom_jvp

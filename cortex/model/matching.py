@@ -55,7 +55,10 @@ def _nearest_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     least, place = _match(c1, cells, patches, winner).swapaxes(0, 1)
     block, columns = least.argmin(axis=0), _columns(len(layout.starts))
     row, col = jnp.divmod(place[block, units].astype(int), columns.shape[1])
-    top, left = jnp.asarray(layout.folded_rows)[row], jnp.asarray(layout.starts[columns])[block, col]
+    top, left = (
+        jnp.asarray(layout.folded_rows)[row],
+        jnp.asarray(layout.starts[columns])[block, col],
+    )
 
     def distances(c1: C1, patches: Patches) -> Float[Array, " patch"]:
         strips = layout.cut(c1)
@@ -113,7 +116,9 @@ def _match(
 
         def match_columns(item: tuple[Int[Array, " col"], Float[Array, "strip_row col"]]) -> Array:
             lefts, own_energy = item
-            windows = spectrum[:, lefts[:, None] + np.arange(k)].reshape(len(spectrum), len(lefts), -1)
+            windows = spectrum[:, lefts[:, None] + np.arange(k)].reshape(
+                len(spectrum), len(lefts), -1
+            )
             # Fused with what follows, the products run slower on a CPU.
             terms = lax.optimization_barrier(product("fpt,fct->fpc", weights, windows))
             shared, *others = terms.reshape(3, len(terms) // 3, -1)
@@ -138,7 +143,9 @@ def _distances(block: Block, patches: Patches) -> Float[Array, "strip_row col pa
     return _complete(jnp.concatenate(block).swapaxes(1, 2), patches)
 
 
-def _complete(matched: Float[Array, "*axes patch"], patches: Patches) -> Float[Array, "*axes patch"]:
+def _complete(
+    matched: Float[Array, "*axes patch"], patches: Patches
+) -> Float[Array, "*axes patch"]:
     """Add the |w|^2 that a `Block` lacks."""
     return jnp.maximum(matched + jnp.sum(patches**2, axis=(1, 2, 3)), 0)
 

@@ -37,7 +37,9 @@ def test_a_variant_gets_no_verdicts_on_the_papers_claims(study):
 
 
 @pytest.mark.parametrize("kind", [Learned, Natural])
-def test_patches_follow_the_variant_survive_a_lesion_and_are_reused_only_with_it(kind, tmp_path, rng):
+def test_patches_follow_the_variant_survive_a_lesion_and_are_reused_only_with_it(
+    kind, tmp_path, rng
+):
     images, cache = StimulusSet.from_arrays(rng.random((2, 100, 100))), Cache(tmp_path)
     features = kind(**ONE_BAND, n_patches=4)
     patches = features.model(images, 0, cache).s2.patches

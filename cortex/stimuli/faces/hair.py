@@ -122,9 +122,9 @@ def add_hair(
     """Dress `head`, a mesh with the channels of `Skin`. `rest` is the average head."""
     x, y, z, shade, margin, part = (jnp.asarray(channel) for channel in head.surface)
     direction = (rest - CENTRE) / np.linalg.norm(rest - CENTRE, axis=-1, keepdims=True)
-    _, up, ahead = direction.T
+    _, up, ahead = direction.T.astype(float)
     cranium = ~ears & ((up > 0.1) | ((ahead < 0.55) & (up > -0.55)))
-    fit = np.linalg.pinv(_polynomials(up[cranium], ahead[cranium]), rtol=1e-4)
+    fit = np.linalg.pinv(np.transpose(_polynomials(up[cranium], ahead[cranium])), rtol=1e-4)
     skull = fit @ jnp.linalg.norm(head.vertices[cranium] - CENTRE, axis=-1)
     # The largest heads have less room in the frame for full hair and its curls.
     extent = jnp.maximum(head.vertices[:, 1], -head.vertices[:, 2]).max()
@@ -208,7 +208,8 @@ def _shell(
     depth += tip * (6.5 * cut.loose - 3 - depth)
     ear = ear_tip + MM * (3 - 0.6 * style.volume) - skull[0]  # the first term is the half-width
     over_ear = cut.hang * ramp(reach, 0.8, 1.75) * ramp(jnp.abs(side - 98), 60.0, 18.0)
-    radius = _polynomials(y, z) @ skull + MM * depth + over_ear * ear.clip(0)
+    radius = sum(term * weight for term, weight in zip(_polynomials(y, z), skull, strict=True))
+    radius += MM * depth + over_ear * ear.clip(0)
     radius -= drop**2 * (0.1 + 0.05 * z.clip(max=0) ** 2)  # it falls in toward the nape
     points = jnp.stack([radius * x, radius * y - drop, radius * z], axis=-1) + CENTRE
 
@@ -219,11 +220,9 @@ def _shell(
     return points, (jnp.sin(flow), 90 * reach, jnp.cos(flow), shade.clip(0.3))
 
 
-def _polynomials(up: Values, ahead: Values, degree: int = 6) -> Values:
+def _polynomials(up: Values, ahead: Values, degree: int = 6) -> list[Values]:
     """A basis for smooth, left-right symmetric functions of direction, like the skull's radius."""
-    powers = np.arange(degree + 1)
-    i, j = np.nonzero(powers[:, None] + powers <= degree)
-    return (up[..., None] ** powers)[..., i] * (ahead[..., None] ** powers)[..., j]
+    return [up**i * ahead**j for i in range(degree + 1) for j in range(degree + 1 - i)]
 
 
 def _irregularities() -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -95,9 +95,9 @@ class CarPaint(eqx.Module):
         lamp_size = (car.lamp_width / 2, car.lamp_height / 2)
         grille = (across, depth - 0.12 - car.grille_height / 2)
         grille_size = (car.width / 2 - car.lamp_width - 0.03, car.grille_height / 2)
-        slat = jnp.mod(depth, 0.06) < 0.018
+        slat = depth / 0.06 - jnp.floor(depth / 0.06) < 0.3
         to_axle = jnp.minimum(jnp.abs(back - car.front_axle), jnp.abs(back - car.rear_axle))
-        from_arch = jnp.hypot(to_axle, up - car.wheel) - car.wheel
+        from_arch = _length(to_axle, up - car.wheel) - car.wheel
         door = (corner < 0) & (depth > 0.04) & (up > car.clearance + 0.07)
         door_front = car.front_axle + car.wheel + 0.2
         seam = (jnp.abs(back - door_front) < 0.007) | (jnp.abs(back - car.b_pillar) < 0.007)
@@ -133,16 +133,24 @@ class CarPaint(eqx.Module):
             side = jnp.minimum(side, jnp.abs(back - place) - 0.035)
         along = jnp.where(corner > 0, corner - jnp.where(front, 0.04, 0.09), side)
         upward = jnp.minimum(level - 0.12, 0.86 - level) * (car.height - car.belt)
-        inside = 0.05 - jnp.hypot(jnp.maximum(0.05 - along, 0), jnp.maximum(0.05 - upward, 0))
+        inside = 0.05 - _length(jnp.maximum(0.05 - along, 0), jnp.maximum(0.05 - upward, 0))
         # Glass mirrors more of the sky toward its top.
         glass = (GLASS[0] * (0.6 + 0.8 * level), GLASS[1])
         return [(inside > 1e-3, RECESS), (inside > 0.014, glass)]
 
     def _wheel(self, spot: Spot[Array]) -> Coat:
-        radius = jnp.hypot(spot.up, spot.back) / (self.car.wheel * self.car.hub)
-        spoke = jnp.cos(5 * jnp.arctan2(spot.back, spot.up)) > 0.1
+        distance = _length(spot.up, spot.back)
+        radius, cosine = distance / (self.car.wheel * self.car.hub), spot.up / distance
+        spoke = (
+            cosine * (16 * cosine**4 - 20 * cosine**2 + 5) > 0.1
+        )  # the cosine of 5 times the angle
         gap = (radius > 0.36) & (radius < 0.84) & ~spoke
         return _layers(RUBBER, (radius < 1, METAL), (gap | (radius < 0.1), RECESS))
+
+
+def _length(x: Samples, y: Samples) -> Samples:
+    """Quicker than `hypot`, which guards against overflow."""
+    return jnp.sqrt(x**2 + y**2 + 1e-20)
 
 
 def _patch(

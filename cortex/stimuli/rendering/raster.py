@@ -20,10 +20,16 @@ OVERLAP = 1e-4
 
 
 class Visible(NamedTuple):
-    """The nearest surface at each sample."""
+    """The nearest surface at each sample, and each triangle's `barycentric_planes` and area."""
 
     triangle: Int[Array, "row col"]  # -1 where there is none
     depth: Float[Array, "row col"]  # -inf where there is none
+    planes: Float[Array, "triangle 7"]
+
+
+def to_grid(x: Array, y: Array, z: Array, across: int) -> tuple[Array, Array, Array]:
+    """From a frame that spans -1 to 1 to (column, row, depth), with samples at whole numbers."""
+    return (x + 1) * across / 2 - 0.5, (1 - y) * across / 2 - 0.5, z
 
 
 def barycentric_planes(
@@ -44,22 +50,33 @@ def barycentric(planes: list[Array], col: Array, row: Array) -> tuple[Array, Arr
 
 
 def rasterise(
-    points: Float[Array, "vertex 3"], triangles: Int[Array, "triangle 3"], size: int, cull: bool
+    points: Float[Array, "vertex 3"],
+    triangles: Int[Array, "triangle 3"],
+    size: int,
+    cull: bool,
+    side: Int[Array, ""] | None = None,
 ) -> Visible:
-    """Draw `points`, given as (column, row, depth) with samples at whole numbers and near high."""
-    col, row, z = (axis[triangles.T] for axis in lax.stop_gradient(points).T)
+    """Draw `points`, given as `to_grid` gives them and with near ones high.
+
+    With a `side`, only so much of the top left is needed. Views of unlike sizes can then share
+    one compiled loop.
+    """
+    corners, needed = jnp.asarray(triangles.T, np.uint32), size if side is None else side
+    col, row, z = (axis.at[corners].get(mode="promise_in_bounds") for axis in jnp.asarray(points).T)
     planes, area = barycentric_planes(col, row)
+    for_shading = jnp.concatenate([planes, area[None]]).T
+    col, row, z, planes, area = lax.stop_gradient((col, row, z, planes, area))
     bits = len(triangles).bit_length()
     top_level = 2 ** min(32 - bits, 22) - 1
     far, level = z.min(), jnp.maximum(jnp.ptp(z), 1e-12) / top_level
     z = (z - far) / level
 
     tiles = -(-size // TILE)
-    left, width = _tile_range(col, size)
-    top, height = _tile_range(row, size)
+    left, width = _tile_range(col, needed)
+    top, height = _tile_range(row, needed)
     count = jnp.where((area if cull else jnp.abs(area)) > 1e-12, width * height, 0)
     end = jnp.cumsum(count, dtype=jnp.int32)
-    boxes = jnp.stack([end - count, left, top, jnp.maximum(width, 1)], axis=-1)
+    boxes = jnp.stack([end - count, left, top, jnp.maximum(width, 1)])
     table = jnp.concatenate([planes, jnp.stack([z[0], z[1] - z[0], z[2] - z[0]])]).T
     within_row, within_col = np.divmod(np.arange(TILE * TILE, dtype=np.float32), TILE)
 
@@ -68,8 +85,9 @@ def rasterise(
         # A pair's triangle is the number of triangles that end at or before it.
         endings = jnp.zeros(CHUNK, jnp.int32).at[jnp.maximum(end - pair[0], 0)].add(1, mode="drop")
         triangle = jnp.minimum(jnp.cumsum(endings), len(triangles) - 1)
-        first, left, top, width = boxes[triangle].T
-        tile_row, tile_col = top + lax.div(pair - first, width), left + lax.rem(pair - first, width)
+        first, left, top, width = (values[triangle] for values in boxes)
+        down = ((pair - first + 0.5) / width).astype(jnp.int32)  # whole numbers divide slowly
+        tile_row, tile_col = top + down, left + pair - first - down * width
         *planes, z0, z1, z2 = table[triangle].T[..., None]
         u, v = barycentric(
             planes, TILE * tile_col[:, None] + within_col, TILE * tile_row[:, None] + within_row
@@ -85,11 +103,12 @@ def rasterise(
     nearest = nearest.reshape(tiles, tiles, TILE, TILE).swapaxes(1, 2).reshape(tiles * TILE, -1)
     nearest = nearest[:size, :size]
     triangle = (nearest & (2**bits - 1)).astype(jnp.int32) - 1
-    return Visible(triangle, jnp.where(triangle >= 0, far + (nearest >> bits) * level, -jnp.inf))
+    depth = jnp.where(triangle >= 0, far + (nearest >> bits) * level, -jnp.inf)
+    return Visible(triangle, depth, for_shading)
 
 
 def _tile_range(
-    corners: Float[Array, "3 triangle"], size: int
+    corners: Float[Array, "3 triangle"], size: Int[Array, ""] | int
 ) -> tuple[Int[Array, " triangle"], Int[Array, " triangle"]]:
     """The first tile and the number of tiles along one axis; none if the box holds no sample."""
     a, b, c = corners

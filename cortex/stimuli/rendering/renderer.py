@@ -5,23 +5,19 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jaxtyping import Array, ArrayLike, Bool, Float, Shaped
+from jaxtyping import Array, ArrayLike, Bool, Float, Shaped, UInt32
 
+from cortex.stimuli.rendering.coverage import where_covered
 from cortex.stimuli.rendering.mesh import Mesh, vertex_normals
-from cortex.stimuli.rendering.raster import (
-    MAX_TRIANGLES,
-    barycentric,
-    barycentric_planes,
-    rasterise,
-)
+from cortex.stimuli.rendering.raster import MAX_TRIANGLES, barycentric, rasterise, to_grid
 from cortex.stimuli.rendering.scene import Scene
+from cortex.stimuli.rendering.shadows import LampView, Vectors, blockers_from
 
 MAX_SAMPLES_ACROSS = 4096
 SHININESS = 32
 ANTIALIAS = 2
-
-Vectors = tuple[Float[Array, "row col"], Float[Array, "row col"], Float[Array, "row col"]]
 
 
 class Samples(NamedTuple):
@@ -73,49 +69,62 @@ def render_samples(
             f"size times antialias must be from 1 to {MAX_SAMPLES_ACROSS}, not {across}."
         )
     vertices = scene.place(mesh.vertices)
-    points = _to_grid(vertices[:, 0], vertices[:, 1], vertices[:, 2], across)
-    visible = rasterise(jnp.stack(points, axis=-1), mesh.triangles, across, mesh.closed)
-
-    corners = mesh.triangles.T
-    planes, area = barycentric_planes(points[0][corners], points[1][corners])
-    # The back of a triangle is lit as its own front.
-    normals = [
-        axis[corners] * jnp.sign(area) for axis in vertex_normals(vertices, mesh.triangles).T
-    ]
-    surface = [jnp.broadcast_to(channel, len(vertices))[corners] for channel in mesh.surface]
-    table = jnp.concatenate([planes, *normals, *surface])
-    index = jnp.maximum(visible.triangle, 0).astype(jnp.uint32)
-    # A row at a time: gathering whole columns and transposing them takes twice as long.
-    found = list(jax.lax.map(lambda values: values.at[index].get(mode="promise_in_bounds"), table))
-    row, col = jnp.indices((across, across), jnp.float32)
-    covered = visible.triangle >= 0
-    u, v = (jnp.where(covered, weight, 0) for weight in barycentric(found, col, row))
-    nx, ny, nz, *channels = (
-        a + u * (b - a) + v * (c - a)
-        for a, b, c in zip(found[6::3], found[7::3], found[8::3], strict=True)
+    lamp = LampView.around(vertices, scene, across * 3 // 4 + 4)
+    views = [(to_grid(*vertices.T, across), across), (lamp.project(*vertices.T), lamp.across)]
+    points, sides = zip(*views[: 1 + shadows], strict=True)
+    visible = lax.map(
+        lambda view: rasterise(view[0].T, mesh.triangles, max(sides), mesh.closed, view[1]),
+        (jnp.array(points), np.array(sides, np.int32)),
     )
-    length = lax.rsqrt(nx**2 + ny**2 + nz**2 + 1e-12)
-    normal = (nx * length, ny * length, nz * length)
 
-    lit: Array | float = 1.0
-    if shadows:
-        depth = jnp.where(covered, visible.depth, 0)
-        position = ((2 * col + 1) / across - 1, 1 - (2 * row + 1) / across, depth)
-        lit = _lit_share(mesh, vertices, scene, position, normal, across * 3 // 4 + 4)
-    albedo, gloss = mesh.material(*channels)
-    radiance = jnp.clip(_radiance(albedo, gloss, normal, lit, scene), 1e-12, 1)
-    # A square root is faster than a power, and rounds alike on every device.
-    encoded = jnp.sqrt(radiance) if gamma == 2 else radiance ** (1 / gamma)
-    return Samples(size, jnp.where(covered, encoded, scene.background), covered, channels)
+    corners = jnp.asarray(mesh.triangles, np.uint32)
+    surface = [jnp.broadcast_to(channel, len(vertices)) for channel in mesh.surface]
+    by_vertex = jnp.column_stack([vertex_normals(vertices, mesh.triangles), *surface])
+
+    def look_up(col: Array, row: Array, triangle: Array, depth: Array) -> tuple[Array, ...]:
+        index = jnp.maximum(triangle, 0).astype(np.uint32)
+        return col, row, depth, _rows(visible.planes[0], index), _rows(corners, index)
+
+    def interpolate(col: Array, row: Array, depth: Array, own: Array, corners: Array) -> tuple:
+        (*planes, area), covered = jnp.unstack(own, axis=-1), depth > -np.inf
+        u, v = (jnp.where(covered, x, 0)[..., None] for x in barycentric(planes, col, row))
+        a, b, c = (_rows(by_vertex, corner) for corner in jnp.unstack(corners, axis=-1))
+        x, y = (2 * col + 1) / across - 1, 1 - (2 * row + 1) / across
+        values = jnp.moveaxis(a + u * (b - a) + v * (c - a), -1, 0)
+        return values, jnp.sign(area), (x, y, jnp.where(covered, depth, 0))
+
+    def orient(values: Array, side: Array, position: Vectors) -> tuple:
+        # The back of a triangle is lit as its own front.
+        length = side * lax.rsqrt(values[0] ** 2 + values[1] ** 2 + values[2] ** 2 + 1e-12)
+        normal = (values[0] * length, values[1] * length, values[2] * length)
+        place = lamp.lifted(position, normal)
+        return values, normal, place, lamp.corner(place)
+
+    def find_blockers(values: Array, normal: Vectors, place: Vectors, corner: tuple) -> tuple:
+        return values, normal, place, blockers_from(visible.depth[1], *corner) if shadows else None
+
+    def shade(values: Array, normal: Vectors, place: Vectors, blockers: list) -> tuple:
+        albedo, gloss = mesh.material(*(channels := list(values[3:])))
+        lit = lamp.lit_share(blockers, place) if shadows else 1.0
+        radiance = jnp.clip(_radiance(albedo, gloss, normal, lit, scene), 1e-12, 1)
+        # A square root is faster than a power, and rounds alike on every device.
+        return jnp.sqrt(radiance) if gamma == 2 else radiance ** (1 / gamma), channels
+
+    triangle, depth = (maps[0, :across, :across] for maps in (visible.triangle, visible.depth))
+    stages, covered = [look_up, interpolate, orient, find_blockers, shade], triangle >= 0
+    grey, channels = where_covered(stages, covered, triangle, depth)
+    return Samples(size, jnp.where(covered, grey, scene.background), covered, channels)
 
 
-def _to_grid(x: Array, y: Array, z: Array, across: int) -> tuple[Array, Array, Array]:
-    return (x + 1) * across / 2 - 0.5, (1 - y) * across / 2 - 0.5, z
+def _rows(
+    table: Shaped[Array, "row column"], index: UInt32[Array, "*axes"]
+) -> Shaped[Array, "*axes column"]:
+    return table.at[index].get(mode="promise_in_bounds")
 
 
 def _radiance(
     albedo: ArrayLike, gloss: ArrayLike, normal: Vectors, lit: ArrayLike, scene: Scene
-) -> Float[Array, "row col"]:
+) -> Float[Array, "*samples"]:
     """Lambert's law, a Blinn-Phong highlight and a soft fill from the camera's side."""
     facing = scene.from_lamp(*normal)[2]
     lamp_z = scene.from_lamp(*jnp.array([0.0, 0.0, 1.0]))[2]
@@ -123,35 +132,3 @@ def _radiance(
     direct = lit * jnp.maximum(facing, 0) * (albedo + gloss * halfway**SHININESS)
     fill = albedo * (0.3 + 0.7 * jnp.maximum(normal[2], 0))
     return (1 - scene.ambient) * direct + scene.ambient * fill
-
-
-def _lit_share(
-    mesh: Mesh,
-    vertices: Float[Array, "vertex 3"],
-    scene: Scene,
-    position: Vectors,
-    normal: Vectors,
-    across: int,
-) -> Float[Array, "row col"]:
-    """How much of the lamp each sample sees, from a depth map drawn from the lamp's side."""
-    x, y, z = scene.from_lamp(*vertices.T)
-    centre_x, centre_y = (x.max() + x.min()) / 2, (y.max() + y.min()) / 2
-    radius = 1.05 * jnp.maximum(jnp.ptp(x), jnp.ptp(y)) / 2 + 1e-6
-    texel = 2 * radius / across
-
-    def to_map(x: Array, y: Array, z: Array) -> tuple[Array, Array, Array]:
-        return _to_grid((x - centre_x) / radius, (y - centre_y) / radius, z, across)
-
-    points = jnp.stack(to_map(x, y, z), axis=-1)
-    blockers = rasterise(points, mesh.triangles, across, mesh.closed).depth.ravel()
-    # Stepping off the surface keeps it from shadowing itself between the map's samples.
-    lifted = (p + 1.5 * texel * n for p, n in zip(position, normal, strict=True))
-    col, row, depth = to_map(*scene.from_lamp(*lifted))
-    left, top = jnp.clip(jnp.floor(col), 0, across - 2), jnp.clip(jnp.floor(row), 0, across - 2)
-    index = top.astype(jnp.int32) * across + left.astype(jnp.int32)
-    a, b, c, d = (
-        jnp.where(blockers[index + step] <= depth + texel / 2, 1.0, 0.0)
-        for step in (0, 1, across, across + 1)
-    )
-    upper, lower = a + (col - left) * (b - a), c + (col - left) * (d - c)
-    return upper + (row - top) * (lower - upper)

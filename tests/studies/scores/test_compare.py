@@ -28,7 +28,9 @@ def test_the_card_agrees_with_the_experiments_that_it_draws_on(cache_dir):
     assert (value.iloc[0] != value.iloc[1]).all()
 
     encoders = {"hardwired": card.features, "pixels": Pixels()}
-    cues = InversionCues(**THESIS, displays=["whole", "inner"], encoders=encoders, cache_dir=cache_dir)
+    cues = InversionCues(
+        **THESIS, displays=["whole", "inner"], encoders=encoders, cache_dir=cache_dir
+    )
     effects = cues.run()["effect"].T
     assert effects.notnull().any()
     assert_allclose(value.iloc[1:][["inversion_whole", "inversion_masked"]], effects)
@@ -72,7 +74,10 @@ def test_encoders_may_be_listed_added_dropped_or_chosen_as_features():
 
     assert names() == ["pixels", "hardwired", "learned", "natural", "face_patches"]
     assert names(encoders=["natural"]) == ["pixels", "natural"]
-    assert names(encoders={"learned": None, "wide": Natural(n_patches=9)})[-2:] == ["face_patches", "wide"]
+    assert names(encoders={"learned": None, "wide": Natural(n_patches=9)})[-2:] == [
+        "face_patches",
+        "wide",
+    ]
     assert names(features=thumbnail) == ["pixels", "function"]
     assert names(features={"n_orientations": 2}, encoders=["hardwired"]) == [
         "pixels",
