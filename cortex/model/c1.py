@@ -101,7 +101,9 @@ def complex_cells(
         joined = (maps.reshape(rows, -1, across * cols)[..., :width] for maps in strips)
         return [_over_windows(maps, b, pool, 2) for maps, b in zip(joined, bands, strict=True)]
 
-    corners = np.moveaxis(np.indices((down, across), np.int32), 0, -1) * np.int32([rows, cols])
+    corners = np.moveaxis(np.indices((down, across), np.int32), 0, -1) * np.array(
+        [rows, cols], np.int32
+    )
     in_order = (rows * np.arange(down)[:, None] + np.argsort(folded_rows(rows), None)).ravel()
     found = []
     for band, folded in zip(bands, lax.map(side_by_side, corners), strict=True):

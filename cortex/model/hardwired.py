@@ -18,7 +18,7 @@ DEPTH, LANES = 8, 32
 MAX_HARDWIRED_ORIENTATIONS = 16  # which give 65,536 features
 
 Shortfalls = Float[Array, "orientation cell"]
-Squares = UInt32[Array | np.ndarray, "block corner depth lane"]
+Squares = UInt32[Array, "block corner depth lane"]
 
 
 class HardwiredS2(S2):
@@ -80,14 +80,17 @@ def _squares(c1: C1, cells: Cells) -> tuple[Shortfalls, Squares]:
     index = np.concatenate(corners, axis=1, dtype=np.uint32, casting="unsafe")
     lanes = LANES if on_cpu() else -(-index.shape[1] // (4 * DEPTH))
     index = np.pad(index, ((0, 0), (0, -index.shape[1] % (DEPTH * lanes))))
-    return jnp.concatenate(shortfalls, axis=1), index.reshape(4, -1, DEPTH, lanes).swapaxes(0, 1)
+    squares = jnp.asarray(index.reshape(4, -1, DEPTH, lanes).swapaxes(0, 1))
+    return jnp.concatenate(shortfalls, axis=1), squares
 
 
 def _gathered(
     shortfalls: Shortfalls, block: UInt32[Array, "corner depth lane"]
 ) -> Float[Array, "orientation corner depth lane"]:
-    starts = np.arange(0, shortfalls.size, shortfalls.shape[1], np.uint32)[:, None, None, None]
-    # Indexed along its second axis, the result would lie in memory in an order that is slow to read.
+    starts = np.arange(0, shortfalls.size, shortfalls.shape[1], dtype=np.uint32)[
+        :, None, None, None
+    ]
+    # Indexed along the second axis, the result would lie in an order that is slow to read.
     return shortfalls.ravel().at[starts + block].get(mode="promise_in_bounds")
 
 
@@ -103,7 +106,7 @@ def _least_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     least, when = _search(shortfalls, squares)
     lane, units = least.argmin(axis=-1), np.arange(len(least))
     orientations = np.indices([len(shortfalls)] * 4).reshape(4, -1).T
-    candidates = jnp.asarray(squares)[when[units, lane], :, :, lane]
+    candidates = squares[when[units, lane], :, :, lane]
     depth = shortfalls[orientations[..., None], candidates].sum(axis=1).argmin(axis=1)
     return least.min(axis=-1), tangents[0][orientations, candidates[units, :, depth]].sum(axis=1)
 

@@ -46,7 +46,7 @@ def _nearest_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
     layout = Strips.cheapest(c1, k)
 
     def winner(block: Block, _: Patches) -> Float[Array, "2 patch"]:
-        (rows, _, cols), least = block[0].shape, _least(block)
+        (rows, cols), least = block[0].shape[::2], _least(block)
         places = jnp.arange(2 * rows * cols, dtype=least.dtype).reshape(2, rows, 1, cols)
         # Two plain reductions take less time than one argmin.
         found = [jnp.where(block[i] == least[:, None], places[i], places.size - 1) for i in (0, 1)]
@@ -122,9 +122,8 @@ def _match(
             # Fused with what follows, the products run slower on a CPU.
             terms = lax.optimization_barrier(product("fpt,fct->fpc", weights, windows))
             shared, *others = terms.reshape(3, len(terms) // 3, -1)
-            cosine, sine = lax.optimization_barrier(
-                [product("rf,fn->rn", -2 * wave, shared + x) for wave, x in zip(back, others)]
-            )
+            parts = [product("rf,fn->rn", -2 * back[i], shared + others[i]) for i in (0, 1)]
+            cosine, sine = lax.optimization_barrier(parts)
             cosine, sine = (part.reshape(len(part), len(block), -1) for part in (cosine, sine))
             lower, upper = jnp.split(own_energy[:, None], 2)
             return summarise((cosine + sine + lower, cosine - sine + upper), block)
@@ -136,7 +135,7 @@ def _match(
 
 
 def _least(block: Block) -> Float[Array, " patch"]:
-    return jnp.where(block[0] < block[1], *block).min(axis=(0, 2))
+    return jnp.where(block[0] < block[1], block[0], block[1]).min(axis=(0, 2))
 
 
 def _distances(block: Block, patches: Patches) -> Float[Array, "strip_row col patch"]:

@@ -52,7 +52,7 @@ def hmax1999(
     s1 = S1(filters or GaussianDerivatives(n_orientations or 0), sizes_of(bands), borders)
     if n_orientations not in (None, s1.n_orientations):
         raise ValueError(f"The filters have {s1.n_orientations} orientations: drop n_orientations.")
-    return HMAX(s1, bands, stored or HardwiredS2(s1.n_orientations), c1_pool, c2_pool)
+    return HMAX(s1, tuple(bands), stored or HardwiredS2(s1.n_orientations), c1_pool, c2_pool)
 
 
 def serre2007(
@@ -78,4 +78,4 @@ def serre2007(
     """
     s2 = PatchS2(patches, response)
     s1 = S1(filters or Gabors(s2.n_orientations), sizes_of(bands), borders)
-    return HMAX(s1, bands, s2, c1_pool, c2_pool)
+    return HMAX(s1, tuple(bands), s2, c1_pool, c2_pool)

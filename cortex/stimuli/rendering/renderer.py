@@ -70,7 +70,8 @@ def render_samples(
         )
     vertices = scene.place(mesh.vertices)
     lamp = LampView.around(vertices, scene, across * 3 // 4 + 4)
-    views = [(to_grid(*vertices.T, across), across), (lamp.project(*vertices.T), lamp.across)]
+    x, y, z = vertices.T
+    views = [(to_grid(x, y, z, across), across), (lamp.project(x, y, z), lamp.across)]
     points, sides = zip(*views[: 1 + shadows], strict=True)
     visible = lax.map(
         lambda view: rasterise(view[0].T, mesh.triangles, max(sides), mesh.closed, view[1]),
@@ -111,7 +112,7 @@ def render_samples(
         return jnp.sqrt(radiance) if gamma == 2 else radiance ** (1 / gamma), channels
 
     triangle, depth = (maps[0, :across, :across] for maps in (visible.triangle, visible.depth))
-    stages, covered = [look_up, interpolate, orient, find_blockers, shade], triangle >= 0
+    stages, covered = (look_up, interpolate, orient, find_blockers, shade), triangle >= 0
     grey, channels = where_covered(stages, covered, triangle, depth)
     return Samples(size, jnp.where(covered, grey, scene.background), covered, channels)
 

@@ -41,7 +41,7 @@ class LampView(NamedTuple):
         return to_grid(x, y, z, self.across)
 
     def lifted(self, position: Vectors, normal: Vectors) -> Vectors:
-        """On the grid, a step off the surface, so that it does not shadow itself between samples."""
+        """On the grid, a step off the surface, which keeps it from shadowing itself."""
         steps = zip(position, normal, strict=True)
         return self.project(*(p + 1.5 * self.texel * n for p, n in steps))
 

@@ -16,14 +16,14 @@ from cortex.encoders import (
     as_features,
 )
 from cortex.encoders.encoder import Examples
-from cortex.settings import TARGET, listed
+from cortex.settings import TARGET
 from cortex.stimuli.files.image_formats import Shape
 from cortex.store import Cache
 from cortex.studies.faces.inversion_cues import N_PATCHES
 from cortex.studies.scores.dataset import options
 
 # With equally many units, and as `inversion_cues` has them.
-HMAX_TYPES = {
+HMAX_TYPES: dict[str, dict[str, Any]] = {
     "hardwired": {TARGET: Hardwired},
     "learned": {TARGET: Learned, "n_patches": N_PATCHES},
     "natural": {TARGET: Natural, "n_patches": N_PATCHES},
@@ -62,10 +62,8 @@ def named_datasets(given: Any) -> dict[str, Any]:
     """Settings by name, from a list of options or from a mapping of their settings."""
     known = options()
     if not isinstance(given, Mapping):
-        given = {
-            getattr(one, "name", one): {} if isinstance(one, str) else one
-            for one in listed(given or [])
-        }  # type: ignore[attr-defined]
+        chosen = given if isinstance(given, list | tuple) else [given] * (given is not None)
+        given = {getattr(one, "name", one): {} if isinstance(one, str) else one for one in chosen}
     for name, one in given.items():
         if name not in known and isinstance(one, Mapping) and TARGET not in one:
             raise ValueError(f"there is no data set {name}. Choose from {', '.join(known)}")

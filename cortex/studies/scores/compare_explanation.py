@@ -57,7 +57,7 @@ def explanation(study: "Compare", results: xr.Dataset) -> Explanation:
             f"that pooled over those views of {poster.n_templates} other faces, or of as many "
             f"{noun(study.other_class)}s.",
             f"Mirror symmetry was measured on {study.recording.n_objects} faces at "
-            f"{levels(study.recording.angles, ' degrees')}, with the head scaled to clear the frame.",
+            f"{levels(study.recording.angles, ' degrees')}, in slightly smaller images.",
             f"The composite and Thatcher effects were measured on {study.n_sets} sets of faces, by "
             "choosing the alternative that lay nearer in the features, without attention, and with "
             f"noise that gave {holistic.criterion:.0%} upright on other faces.",
