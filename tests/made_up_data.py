@@ -9,6 +9,7 @@ from skimage import data
 
 from cortex.datasets import face_matching, objects92
 from cortex.datasets.face_patch_am import VIEWS
+from cortex.datasets.london import POSES
 
 N_OBJECTS, N_PAIRS, N_WORKERS = 8, 8, 6
 WORKER = "A9SECRET"
@@ -114,10 +115,40 @@ def write_rdm(folder):
     return names, matrix
 
 
+def write_london(folder, people=range(1, 13), seed=0):
+    """Only the top edge, which stands for hair, is the same in all of a person's photographs."""
+    rng = np.random.default_rng(seed)
+    for person in people:
+        hair = rng.integers(256, size=(2, 8))
+        for number, pose in enumerate(POSES, 1):
+            blocks = np.vstack([hair, rng.integers(100, 156, size=(6, 8))])
+            (folder / pose).mkdir(parents=True, exist_ok=True)
+            picture = Image.fromarray(np.uint8(blocks).repeat(9, 0).repeat(9, 1))
+            picture.save(folder / pose / f"{person:03}_{number:02}.jpg")
+        (folder / "neutral_front" / f"{person:03}_03.tem").write_text("189")
+    return folder
+
+
+def write_classes(folder, counts=(7, 6, 9)):
+    """Gratings of any phase and two shapes. A class is an orientation, which pixels cannot tell."""
+    rng = np.random.default_rng(0)
+    for name, angle, count in zip(("accordion", "ant", "=x"), (0, 1, 2), counts, strict=False):
+        (folder / name).mkdir(parents=True)
+        for n in range(count):
+            row, col = np.mgrid[:48, : (48, 64)[n % 2]]
+            wave = np.sin(row * np.cos(angle) + col * np.sin(angle) + rng.uniform(0, 2 * np.pi))
+            image = np.uint8(128 + 90 * wave + rng.uniform(-20, 20, wave.shape))
+            Image.fromarray(image).save(folder / name / f"image_{n:04}.jpg")
+    (folder / "accordion" / "tmp").write_text("a stray file")
+    return folder
+
+
 # For the manual's commands: what writes each data set to a folder, and the settings that suit it.
 SMALL_COPIES = {
     "objects92": (write_objects92, "dataset.path=copy"),
     "face_matching": (write_face_matching, "dataset.path=copy dataset.size=48"),
     "face_patch_am": (write_face_patch_am, "dataset.path=copy dataset.window=[11,13]"),
+    "london": (write_london, "dataset.path=copy dataset.size=48 dataset.controls=[]"),
+    "caltech101": (write_classes, "dataset.path=copy dataset.size=48 dataset.n_train=2"),
     "rdm": (write_rdm, "dataset.path=copy/it.csv dataset.images=copy/images dataset.size=48"),
 }

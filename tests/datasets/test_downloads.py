@@ -1,6 +1,7 @@
 """Getting data, from a server of our own on loopback."""
 
 import io
+import shutil
 import socket
 import tarfile
 import threading
@@ -11,11 +12,12 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from made_up_data import WORKER, write_face_matching, write_objects92
+from made_up_data import WORKER, write_classes, write_face_matching, write_london, write_objects92
 
-from cortex.datasets import archives
+from cortex.datasets import archives, caltech
 from cortex.datasets.face_matching import ANSWERS, FACE_MATCHING, read_answers
 from cortex.datasets.face_patch_am import FACE_PATCH_AM
+from cortex.datasets.london import LONDON, POSES, read_photographs
 from cortex.datasets.objects92 import BRAINS, OBJECTS92
 from cortex.datasets.public import Archive, sha256
 from cortex.errors import UserError
@@ -209,3 +211,27 @@ def test_links_and_absolute_names_lead_nowhere_and_size_is_limited(tmp_path, mon
     file.write_bytes(tarred(PICTURES))
     with pytest.raises(UserError, match="more than the limit"):
         archives.unpack(file, tmp_path / "into")
+
+
+def test_london_comes_as_a_zip_of_zips(server, tmp_path):
+    made = write_london(tmp_path / "made", [1, 2])
+    for pose in POSES:
+        shutil.make_archive(tmp_path / "zips" / pose, "zip", made, pose)
+    shutil.make_archive(server.folder / "5", "zip", tmp_path / "zips")
+    folder = replace(LONDON, address=f"{server.address}5.zip").folder(None, tmp_path / "cache")
+    assert read_photographs(folder).equals(read_photographs(made))
+
+
+def test_caltech_comes_as_a_tar_in_a_zip_and_must_be_whole(server, tmp_path, monkeypatch):
+    write_classes(tmp_path / caltech.TOP)
+    inner = tmp_path / "zip" / "caltech-101" / caltech.TOP
+    shutil.make_archive(inner, "gztar", tmp_path, caltech.TOP)
+    shutil.make_archive(server.folder / "all", "zip", tmp_path / "zip")
+    source = replace(caltech.CALTECH101, address=f"{server.address}all.zip")
+    with pytest.raises(UserError, match="22 images of 3 classes"):
+        source.folder(None, tmp_path / "cache")
+    monkeypatch.setattr(caltech, "N_CLASSES", 3)
+    monkeypatch.setattr(caltech, "N_IMAGES", 22)
+    downloaded = source.folder(None, tmp_path / "cache")
+    half_unpacked = caltech.class_folder(tmp_path / "zip", tmp_path / "cache")
+    assert files_in(downloaded) == files_in(half_unpacked) == files_in(tmp_path / caltech.TOP)

@@ -20,7 +20,9 @@ from cortex.settings import Count, Levels, Positive
 from cortex.stimuli import Folder, StimulusSet
 from cortex.stimuli.files.image_files import Fit, cropped, resize
 from cortex.store.features import widths
-from cortex.studies.scores.dataset import Dataset, scored
+from cortex.studies.parts.explaining import bootstrap_methods, levels
+from cortex.studies.parts.model_words import model_name
+from cortex.studies.scores.dataset import Dataset, Wording, scored, side_for
 from cortex.studies.scores.score import MAX_VALUES, Score
 from cortex.tables import listing
 
@@ -82,7 +84,7 @@ class Caltech101(Dataset):
     def split(self, study: Score) -> Split:
         """Up to `n_images` of each class, in an order that the seed decides."""
         path = class_folder(self.path, study.cache_dir)
-        size = self.size or study.features.input_size or Folder.model_fields["size"].default
+        size = side_for(study, self.size)
         images = Folder(path=path, size=size, fit=self.fit, on_error=self.on_error).as_set()
         images = images.select(images.labels.get("identity", np.full(len(images), "")) != "")
         names = list(images.labels["identity"].unique()) if len(images) else []
@@ -138,7 +140,7 @@ class Caltech101(Dataset):
         by_class = xr.DataArray(list(accuracy.values()), coords, list(coords))
         summary = (
             "The mean accuracy per class of a linear support vector machine, with "
-            f"{listing(list(map(str, self.n_train)))} training images per class. There are "
+            f"{levels(self.n_train)} training images per class. There are "
             f"{len(classes.categories):,} classes and {len(images):,} images, and the 95% "
             "intervals resample classes."
         )
@@ -156,6 +158,31 @@ class Caltech101(Dataset):
                 place=xr.DataArray(place, {"image": images.labels.index.to_numpy(object)}),
             )
             .assign_attrs(summary=summary)
+        )
+
+    def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        is_caltech = not self.path or copy_at(self.path)
+        origin = "Caltech-101 (Fei-Fei, Fergus & Perona, 2004)" if is_caltech else "a folder"
+        framing = {"none": "a shorter side", "crop": "a cropped square", "pad": "a padded square"}
+        return Wording(
+            f"How well can a linear classifier tell classes of images apart from the features of "
+            f"{model_name(study.features)}?",
+            [
+                f"We drew up to {self.n_images} images from each of {results.sizes['category']} "
+                f"classes of {origin}, {results.sizes['image']:,} in all, and resized them to "
+                f"{framing[self.fit]} of {side_for(study, self.size)} pixels.",
+                f"In one random split, {levels(self.n_train)} images of each class were for "
+                "training, and the others were tested.",
+                f"Patches came from the first {self.n_train[0]} of those training images alone."
+                * study.features.learns_from_stimulus,
+                "Each feature was standardised over the training images, and a linear support "
+                "vector machine was trained for each class against the rest, with C = "
+                f"{self.penalty:g} divided by the number of features.",
+                "The score is the mean of the classes' accuracies.",
+                bootstrap_methods("classes"),
+            ],
+            {f"train_{n}": f"Accuracy with {n} training images per class." for n in self.n_train},
+            caution=f"Chance is {float(results['chance']):.2g}.",
         )
 
 
@@ -188,15 +215,12 @@ def _responses(
     baseline = study.features if isinstance(study.features, Pixels) else Pixels(size=THUMBNAIL)
     if images.mixed_shapes and study.is_pooled:
         raise UserError("Pooling needs images of one shape here. Add dataset.fit=crop.")
-
     yield "pixels", _thumbnails(images, baseline)
     if not images.mixed_shapes:
         yield from islice(study.responses(images), 1, None)
     elif layers := [name for name in study.scored_layers[1:] if name in study.encoder.any_shape]:
-        if (
-            len(images) * sum(widths(layout_of(study.encoder, images, layers)).values())
-            > MAX_VALUES
-        ):
+        n_units = sum(widths(layout_of(study.encoder, images, layers)).values())
+        if len(images) * n_units > MAX_VALUES:
             raise UserError(
                 f"These layers have over {MAX_VALUES:,} values in all, which is the limit. Use "
                 f"layers={study.features.output}, or a lower dataset.n_images."

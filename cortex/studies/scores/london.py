@@ -10,6 +10,7 @@ import xarray as xr
 from jaxtyping import ArrayLike, Float, Int, UInt8
 from pydantic import Field
 
+from cortex.analysis.view_tuning import identification
 from cortex.datasets.london import LONDON, POSES, read_photographs
 from cortex.encoders import represent
 from cortex.errors import UserError
@@ -18,10 +19,11 @@ from cortex.settings import Named, OneOrMore
 from cortex.stats.intervals import summarise
 from cortex.stimuli import Folder, StimulusSet, invert, upright
 from cortex.stimuli.transforms import ORIENTATIONS
-from cortex.studies.scores.dataset import Dataset, scored
+from cortex.studies.scores.dataset import POOLED_LAYERS, Dataset, Wording, image_files, scored
 from cortex.studies.scores.london_images import FRAMINGS, framed, rendered, source_size
 from cortex.studies.scores.london_readouts import READOUTS, Readout, Scaler
-from cortex.studies.scores.score import POOLED_LAYERS, Score
+from cortex.studies.scores.london_words import wording
+from cortex.studies.scores.score import Score
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import correlation_distance
 
@@ -106,6 +108,10 @@ class London(Dataset):
             .assign_attrs(summary=summary, output=output)
         )
 
+    def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        files = read_photographs(study.folder).loc[results["person"].values]
+        return wording(self, study, results, self._pictures(study, files)[:, :2])
+
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
         from cortex.studies.scores.london_figures import readouts_plate
@@ -129,7 +135,7 @@ class London(Dataset):
         self, study: Score, files: pd.DataFrame
     ) -> UInt8[np.ndarray, "framing person pose row col"]:
         folder = Folder(path=study.folder, size=source_size(self.size), fit="crop")
-        images = folder.as_set()
+        images = image_files(folder)
         images = images.select(images.labels.index.get_indexer(files.to_numpy().ravel()))
         pictures = framed(images, list(POSES.values()) * len(files), self.size, study.cache)
         return pictures.reshape(len(FRAMINGS), *files.shape, self.size, self.size)
@@ -234,12 +240,12 @@ def mixed(templates: Responses, rng: np.random.Generator) -> Responses:
 
 
 def identified(responses: Float[ArrayLike, "person pose unit"]) -> Float[np.ndarray, "person pose"]:
-    """Whether a photograph correlates best with its own person's studied one. A tie is shared."""
-    responses = np.asarray(responses)
-    studied = responses[:, list(POSES).index(STUDIED)]
-    distances = np.asarray(correlation_distance(studied, responses))
-    nearest = distances == distances.min(axis=0)
-    return np.einsum("iip->ip", nearest) / nearest.sum(axis=0)
+    """Whether a photograph correlates best with its own person's studied one, which gives NaN."""
+    responses, is_studied = np.asarray(responses), np.array(list(POSES)) == STUDIED
+    distances = np.asarray(correlation_distance(responses[:, is_studied.argmax()], responses))
+    # Signatures may all be nearly alike, and must not tie for that reason.
+    similarity = -np.moveaxis(distances, 0, -1)[..., None] / (distances.max() or 1)
+    return identification(similarity.repeat(len(POSES), axis=-1), 1 - is_studied)
 
 
 def _measures(by_pose: xr.DataArray) -> xr.DataArray:

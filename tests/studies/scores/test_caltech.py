@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from made_up_data import write_classes
 from sklearn.metrics import recall_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -12,20 +12,6 @@ from cortex.studies.scores.caltech import accuracy_by_class
 
 WORDS = "+experiment=score dataset=caltech101 dataset.n_train=[2,4] dataset.size=48 dataset.path="
 PATCHES = "features=face_patches features.n_patches=32 features.patch_sizes=[4]"
-
-
-def write_classes(folder, counts=(7, 6, 9)):
-    """Gratings of any phase and two shapes. A class is an orientation, which pixels cannot tell."""
-    rng = np.random.default_rng(0)
-    for name, angle, count in zip(("accordion", "ant", "=x"), (0, 1, 2), counts, strict=False):
-        (folder / name).mkdir(parents=True)
-        for n in range(count):
-            row, col = np.mgrid[:48, : (48, 64)[n % 2]]
-            wave = np.sin(row * np.cos(angle) + col * np.sin(angle) + rng.uniform(0, 2 * np.pi))
-            image = np.uint8(128 + 90 * wave + rng.uniform(-20, 20, wave.shape))
-            Image.fromarray(image).save(folder / name / f"image_{n:04}.jpg")
-    (folder / "accordion" / "tmp").write_text("a stray file")
-    return folder
 
 
 def test_the_classifier_is_a_scaler_and_a_linear_svm_fitted_to_the_training_images(rng):

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from made_up_data import write_london
 from scipy.linalg import sqrtm
 from scipy.spatial.distance import cdist, pdist
 
-from cortex.datasets.london import POSES, read_photographs
+from cortex.datasets.london import read_photographs
 from cortex.errors import UserError
 from cortex.studies import Pooling
 from cortex.studies.scores.london import identified, mixed
@@ -16,20 +16,6 @@ KEPT = ("c3", "chosen_width")
 QUICK = "features=pixels features.size=8 dataset.controls=mixed " + " ".join(
     f"~dataset.readouts.{name}" for name in READOUTS if name not in KEPT
 )
-
-
-def write_london(folder, people=range(1, 13), seed=0):
-    """Only the top edge, which stands for hair, is the same in all of a person's photographs."""
-    rng = np.random.default_rng(seed)
-    for person in people:
-        hair = rng.integers(256, size=(2, 8))
-        for number, pose in enumerate(POSES, 1):
-            blocks = np.vstack([hair, rng.integers(100, 156, size=(6, 8))])
-            (folder / pose).mkdir(parents=True, exist_ok=True)
-            picture = Image.fromarray(np.uint8(blocks).repeat(9, 0).repeat(9, 1))
-            picture.save(folder / pose / f"{person:03}_{number:02}.jpg")
-        (folder / "neutral_front" / f"{person:03}_03.tem").write_text("189")
-    return folder
 
 
 @pytest.mark.parametrize("scaling", ["raw", "standardised", "whitened"])
@@ -60,8 +46,9 @@ def test_identification_matches_a_reference_and_blind_features_score_chance(rng)
     nearest = cdist(responses.reshape(40, 64), responses[:, 2], "correlation").argmin(axis=1)
     expected = nearest.reshape(4, 10) == np.arange(4)[:, None]
     assert 0.3 < expected.mean() < 0.9
-    np.testing.assert_array_equal(identified(responses), expected)
-    np.testing.assert_array_equal(identified(np.ones((4, 10, 64))), 0.25)
+    tested = np.arange(10) != 2
+    np.testing.assert_array_equal(identified(responses)[:, tested], expected[:, tested])
+    np.testing.assert_array_equal(identified(np.ones((4, 10, 64)))[:, tested], 0.25)
 
 
 def test_mixed_pools_hold_every_photograph_once_and_nobody_twice(rng):
