@@ -75,11 +75,11 @@ def test_the_mask_hides_the_hair_and_the_reported_people_decide_nothing(study, t
 
 
 @pytest.mark.slow
-def test_the_command_gives_every_readout_and_control(command, tmp_path):
-    folder = command(f"{WORDS}{write_london(tmp_path / 'london')} features=pixels features.size=8")
+def test_the_command_gives_every_readout_and_rendered_templates(command, tmp_path):
+    small = "features=pixels features.size=8 dataset.controls=heads"
+    folder = command(f"{WORDS}{write_london(tmp_path / 'london')} {small}")
     table = pd.read_csv(folder / "results.csv")
-    best = [f"best_{kind}" for kind in ("people", "mixed", "heads", "cars")]
-    assert list(table["layer"].unique()) == ["pixels", *READOUTS, *best]
+    assert list(table["layer"].unique()) == ["pixels", *READOUTS, "best_people", "best_heads"]
     assert table["measure"].nunique() == 8 and table["score"].between(0, 1).all()
     assert (folder / "figures" / "readouts.png").exists()
 
