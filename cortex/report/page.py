@@ -70,18 +70,19 @@ def notebook_view(
 def _shared(
     results: xr.Dataset, table: pd.DataFrame, rows: int, figures: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    """What both the page and the notebook's view show. A claim's figure stays with its claim."""
+    """What both the page and the notebook's view show."""
     attrs, explanation = results.attrs, Explanation.of(results)
     named = [plate for plate in figures if plate["name"] == explanation.figure]
-    usual = [plate for plate in figures if plate["name"] != STIMULI and not plate["claims"]]
-    main = next(iter(named + usual), None)
+    usual = [plate for plate in figures if plate["name"] != STIMULI]
+    main = next((plate for plate in named + usual if not plate["claims"]), None)
     conditions = json.loads(attrs.get("conditions", "null")) or [*map(str, results.dims)]
     return {
         "attrs": attrs,
         "explanation": explanation,
+        "notes": explanation.notes(results),
         "failures": json.loads(attrs.get("failures", "[]")),
         "main": main,
-        "figures": [plate for plate in figures if plate is not main or plate["claims"]],
+        "figures": [plate for plate in figures if plate is not main],
         "table": as_html(table.head(rows), conditions),
         "more_rows": max(len(table) - rows, 0),
     }

@@ -57,6 +57,11 @@ class Explanation:
     trial: TrialPicture | None = None
     figure: str = ""
 
+    def notes(self, results: xr.Dataset) -> str:
+        """The lines of the results' summary that the answer does not repeat."""
+        lines, said = str(results.attrs.get("summary", "")).splitlines(), self.answer.splitlines()
+        return "\n".join(line for line in lines if line not in said)
+
     def stored_in(self, results: xr.Dataset) -> xr.Dataset:
         """The results with the texts as an attribute, and the pictures as a small variable."""
         texts = vars(self) | {"terms": dict(self.terms), "references": list(self.references)}

@@ -155,7 +155,7 @@ class Result:
     def __repr__(self) -> str:
         rows = None if len(self.table) <= TERMINAL_ROWS else 10
         text = self.flat_table.to_string(index=False, max_rows=rows, float_format="{:.4g}".format)
-        parts = self.explanation.answer, self.data.attrs.get("summary"), text
+        parts = self.explanation.answer, self.explanation.notes(self.data), text
         return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
@@ -197,7 +197,7 @@ def record(
 def _with_explanation(study: "Study", data: xr.Dataset) -> xr.Dataset:
     """The data with the study's explanation. A fault in the words must not cost the results."""
     try:
-        explanation = getattr(study, "explain", lambda _: None)(data)
+        explanation = study.explain(data)
         return (explanation or Explanation()).stored_in(data)
     except Exception as error:
         problem = f"The explanation could not be written ({type(error).__name__}: {error})."

@@ -16,6 +16,8 @@ from cortex.settings import Count, Named
 from cortex.stats.intervals import resample, summarise
 from cortex.stimuli import Cars, ObjectClass, Paperclips, Spikes, morph
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
+from cortex.studies.faces import explanations
 from cortex.studies.parts.object_study import ObjectStudy, matching
 from cortex.studies.parts.observers import Noise, Sigma
 from cortex.studies.parts.pairs import (
@@ -104,6 +106,9 @@ class Training(ObjectStudy):
                 {"sigma": (self.n_afferents, self.sigma)},
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.training(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -9,10 +9,12 @@ from pydantic import model_validator
 
 from cortex.settings import Named
 from cortex.stimuli import Cars, Faces, ObjectClass, Paperclips, Pyramids, Spikes
+from cortex.store.explanation import Explanation
 from cortex.store.files import write_table
+from cortex.studies.leibo2011 import explanations
 from cortex.studies.leibo2011.claims import CLASSES
 from cortex.studies.leibo2011.protocol import SHAPE_ALONE, PosterStudy, over_splits, pictured
-from cortex.studies.leibo2011.rules import gain_checks
+from cortex.studies.leibo2011.rules import c3_gain, gain_checks
 from cortex.studies.leibo2011.sharing import COLUMNS, PAIR, template_sharing
 from cortex.studies.parts.object_study import matching
 from cortex.studies.study import Defaults, Plates
@@ -65,6 +67,7 @@ class ClassSpecificity(PosterStudy):
         )
         return (
             over_splits(scores)
+            .merge(c3_gain(self.resampled(scores), self.features.output))
             .merge(sharing)
             .merge(self.verdicts(checks if len(panel) > 1 else []))
             .merge(pictured("test_class", tests))
@@ -76,6 +79,9 @@ class ClassSpecificity(PosterStudy):
         if self.sharing:
             write_table(results[COLUMNS].to_dataframe(PAIR).reset_index(), folder / "sharing.csv")
         return results
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.class_specificity(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -11,6 +11,8 @@ from pydantic import Field
 from cortex.settings import Levels
 from cortex.stimuli import Faces, Scene, Stimulus
 from cortex.stimuli.stimulus import Photographs
+from cortex.store.explanation import Explanation
+from cortex.studies.leibo2011 import explanations
 from cortex.studies.leibo2011.early_layers import layer_distances
 from cortex.studies.leibo2011.photograph_scores import score_photographs
 from cortex.studies.leibo2011.protocol import (
@@ -21,7 +23,7 @@ from cortex.studies.leibo2011.protocol import (
     pictured,
     stack,
 )
-from cortex.studies.leibo2011.rules import extreme_checks, translation_checks
+from cortex.studies.leibo2011.rules import c3_gain, extreme_checks, translation_checks
 from cortex.studies.parts.object_study import EXPRESSION_SETTINGS
 from cortex.studies.parts.people import OnPeople
 from cortex.studies.parts.transformations import step_names
@@ -93,6 +95,7 @@ class Invariance(PosterStudy, OnPeople):
                 [
                     over_splits(by_radius),
                     over_splits(by_step, "step_auc", "step_sd"),
+                    c3_gain(self.resampled(by_radius), self.features.output),
                     moved,
                     scaled,
                     self.verdicts(checks),
@@ -108,6 +111,9 @@ class Invariance(PosterStudy, OnPeople):
                 "objects.",
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.invariance(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

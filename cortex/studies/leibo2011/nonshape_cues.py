@@ -7,7 +7,10 @@ import xarray as xr
 from pydantic import model_validator
 
 from cortex.settings import Count
-from cortex.stimuli import Faces
+from cortex.stats.intervals import summarise
+from cortex.stimuli import Faces, ObjectClass
+from cortex.store.explanation import Explanation
+from cortex.studies.leibo2011 import explanations
 from cortex.studies.leibo2011.protocol import (
     SHAPE_ALONE,
     PosterStudy,
@@ -58,18 +61,22 @@ class NonshapeCues(PosterStudy):
             raise ValueError("this experiment switches stimulus.skin_tone and stimulus.hair itself")
         return self
 
+    def with_cues(self, name: str) -> ObjectClass:
+        """The faces of one of `CUES`."""
+        return self.stimulus.replace(**CUES[name])
+
     def run(self) -> xr.Dataset:
-        series = {
-            name: self.series("viewpoint", self.stimulus.replace(**switches))
-            for name, switches in CUES.items()
-        }
+        series = {name: self.series("viewpoint", self.with_cues(name)) for name in CUES}
         scores = stack(
             "cues",
             {k: self.by_radius(self.output_distances(s), s) for k, s in series.items()},
         )
+        auc = self.resampled(scores)
+        gains = auc.mean("radius").diff("cues").rename(cues="added_cue")
         return (
             over_splits(scores)
-            .merge(self.verdicts(cue_checks(self.resampled(scores))))
+            .merge(summarise(gains.assign_coords(added_cue=["skin tone", "hair"]), "cue_gain"))
+            .merge(self.verdicts(cue_checks(auc)))
             .merge(pictured("cues", series))
             .assign_attrs(
                 summary=f"AUC of {series['shape'].studied.shape[-1]:,} features within each "
@@ -78,6 +85,9 @@ class NonshapeCues(PosterStudy):
                 "that ignore a gain could see skin tone only against the eyes and hair."
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.nonshape_cues(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -8,6 +8,7 @@ from itertools import product
 
 import xarray as xr
 
+from cortex.stats.intervals import summarise
 from cortex.stats.verdicts import Check, Measure, observed, untestable
 
 HEADLINE_RADIUS = 90
@@ -19,6 +20,11 @@ WELL = 0.7  # "very well" above it, and "difficult to recognize" below
 LITTLE_IDENTITY = 0.6  # "very little information"
 # The least turn that stands for the back view at 180 degrees, and the least extreme lamp.
 BACK_VIEW, EXTREME_LAMP = 170, 65
+
+
+def c3_gain(auc: xr.DataArray, output: str) -> xr.Dataset:
+    """C3's AUC minus that of the features below it, with its interval over identities."""
+    return summarise(auc.sel(layer="c3", drop=True) - auc.sel(layer=output, drop=True), "c3_gain")
 
 
 def translation_checks(change: xr.DataArray) -> Iterator[Check]:

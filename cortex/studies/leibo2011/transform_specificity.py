@@ -6,8 +6,10 @@ import pandas as pd
 import xarray as xr
 
 from cortex.settings import OneOrMore
+from cortex.store.explanation import Explanation
+from cortex.studies.leibo2011 import explanations
 from cortex.studies.leibo2011.protocol import PosterStudy, Series, over_splits, pictured
-from cortex.studies.leibo2011.rules import gain_checks
+from cortex.studies.leibo2011.rules import c3_gain, gain_checks
 from cortex.studies.study import Plates
 
 POSTERS: Final = ("viewpoint", "illumination")
@@ -35,6 +37,7 @@ class TransformSpecificity(PosterStudy):
         percent = " or percent of an expression" if "expression" in series else ""
         return (
             over_splits(scores)
+            .merge(c3_gain(self.resampled(scores), self.features.output))
             .merge(self.verdicts(checks))
             .merge(pictured("tested", series))
             .assign_attrs(
@@ -42,6 +45,9 @@ class TransformSpecificity(PosterStudy):
                 "into templates and test objects."
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.transform_specificity(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

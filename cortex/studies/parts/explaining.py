@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import xarray as xr
 
+from cortex.stats.estimates import Estimate
 from cortex.stats.intervals import RESAMPLES
 from cortex.store.explanation import Explanation, TrialPicture
 from cortex.studies.parts.glossary import references_in, terms_in
@@ -94,16 +95,22 @@ def bootstrap_methods(over: str) -> str:
     return f"The 95% intervals are percentiles of {RESAMPLES:,} bootstrap resamples of {over}."
 
 
+def sorted_by_side(estimates: Mapping[str, Estimate]) -> tuple[list[str], list[str], list[str]]:
+    """The names whose intervals lie above zero, those below it, and the others."""
+    above, below, unclear = (
+        [name for name, estimate in estimates.items() if estimate.side() == side]
+        for side in (1, -1, 0)
+    )
+    return above, below, unclear
+
+
 def claims_answer(results: xr.Dataset, paper: str) -> str:
     """The verdicts on a paper's claims in one sentence, or nothing if the run tests none."""
     if "verdict" not in results or not results["verdict"].size:
         return ""
     found = Counter(results["verdict"].values.tolist())
     tally = [f"{found[name]} {words}" for name, words in VERDICT_WORDS.items() if found[name]]
-    return (
-        f"This run tests {counted(found.total(), 'claim')} of {paper}: {'; '.join(tally)}. "
-        "The claims and their rules are listed below."
-    )
+    return f"Verdicts on the claims of {paper} that this run tests: {'; '.join(tally)}."
 
 
 def _cautions(results: xr.Dataset) -> list[str]:

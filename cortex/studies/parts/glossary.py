@@ -43,6 +43,11 @@ TERMS = {
         r"\bsigmas?\b",
         "The width of a unit's tuning. The smaller it is, the more selective the unit.",
     ),
+    "Noise": (
+        r"\bnoise SD\b",
+        "Random variation that is added to each unit's response. Its SD is on the scale of the "
+        "responses, on which a tuned unit's peak is 1.",
+    ),
     "Pooling": (
         r"\bpool(ed|ing) over\b",
         "Combining the units tuned to several images of one template, such as its views, into one "
@@ -62,6 +67,12 @@ TERMS = {
         "The area under the ROC curve: the chance that an image of the target is rated as more "
         "like the target than an image of something else is. Guessing gives 0.5, and 1 is perfect.",
     ),
+    "d'": (
+        r"\bd'(?!\w)",
+        "How far apart two patterns of responses are, in standard deviations of their noise. At 0 "
+        "they cannot be told apart, and at 1 an ideal observer picks the right one of two "
+        "alternatives 76% of the time.",
+    ),
     "95% interval": (
         r"95% interval",
         "The range of values that the data are compatible with. A difference is called clear only "
@@ -71,8 +82,17 @@ TERMS = {
 
 # By the authors and the year, as a text cites them.
 REFERENCES = {
+    ("Golan et al.", 2020): "Golan, T., Raju, P. C., & Kriegeskorte, N. (2020). Controversial "
+    "stimuli: Pitting neural networks against each other as models of human cognition. Proceedings "
+    "of the National Academy of Sciences, 117, 29330-29337.",
+    ("Kriegeskorte, Mur & Bandettini", 2008): "Kriegeskorte, N., Mur, M., & Bandettini, P. (2008). "
+    "Representational similarity analysis: Connecting the branches of systems neuroscience. "
+    "Frontiers in Systems Neuroscience, 2, 4.",
     ("Leibo et al.", 2011): "Leibo, J. Z., Mutch, J., & Poggio, T. (2011). How can cells in the "
     "anterior medial face patch be viewpoint invariant? Poster.",
+    ("Leibo et al.", 2015): "Leibo, J. Z., Liao, Q., Anselmi, F., & Poggio, T. (2015). The "
+    "invariance hypothesis implies domain-specific regions in visual cortex. PLoS Computational "
+    "Biology, 11, e1004390.",
     ("Riesenhuber & Poggio", 1999): "Riesenhuber, M., & Poggio, T. (1999). Hierarchical models of "
     "object recognition in cortex. Nature Neuroscience, 2, 1019-1025.",
     ("Rosen", 2003): "Rosen, E. (2003). Face representation in cortex: Studies using a simple and "
@@ -80,6 +100,10 @@ REFERENCES = {
     ("Serre et al.", 2007): "Serre, T., Wolf, L., Bileschi, S., Riesenhuber, M., & Poggio, T. "
     "(2007). Robust object recognition with cortex-like mechanisms. IEEE Transactions on Pattern "
     "Analysis and Machine Intelligence, 29, 411-426.",
+    ("Sundararajan et al.", 2017): "Sundararajan, M., Taly, A., & Yan, Q. (2017). Axiomatic "
+    "attribution for deep networks. Proceedings of the 34th International Conference on Machine "
+    "Learning, 3319-3328.",
+    ("Wightman", 2019): "Wightman, R. (2019). PyTorch Image Models. doi:10.5281/zenodo.4414861.",
 }
 
 

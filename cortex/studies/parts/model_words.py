@@ -1,5 +1,7 @@
 """The sentences of a report that describe the features and the units, from their settings."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 from cortex.encoders import (
@@ -11,9 +13,13 @@ from cortex.encoders import (
     Learned,
     Natural,
     Pixels,
+    Timm,
 )
-from cortex.encoders.hmax_features import ClassPatches, HMAXFeatures, PatchFeatures, SampledPatches
+from cortex.encoders.hmax_features import ClassPatches, PatchFeatures, SampledPatches
+from cortex.encoders.hmax_variant import HMAXFeatures
+from cortex.encoders.network import PIXELS, POOLED
 from cortex.stimuli import Stimulus
+from cortex.stimuli.stimulus import Photographs
 from cortex.studies.parts.explaining import counted, levels, listing, sentences
 from cortex.studies.parts.pooling import Pooling
 from cortex.studies.parts.stimulus_words import own_settings
@@ -22,6 +28,23 @@ BORDERS = {
     "zero": "Images were continued with black beyond their frame.",
     "inside": "S1 filters that reached beyond an image's frame were left out.",
 }
+# Each of `HMAXFeatures.changes`, to follow "ours had".
+CHANGES = {
+    "n_orientations": "{} filter orientations",
+    "phase": "a filter phase of {} degrees",
+    "filter_width": "a filter width of {}",
+    "filter_aspect": "a filter aspect ratio of {}",
+    "bands": "bands of the filter sizes {} pixels",
+    "pools": "C1 pooling windows of {} pixels",
+    "c1_pool": "a {} in place of the maximum at C1",
+    "c1_sharpness": "a softmax sharpness of {} at C1",
+    "c2_pool": "a {} in place of the maximum at C2",
+    "c2_sharpness": "a softmax sharpness of {} at C2",
+    "lesion_bands": "a lesion of band {} (counted from 0, the finest)",
+    "lesion_orientations": "a lesion of orientation {} (counted from 0, the horizontal)",
+}
+FILTERS = {"gabors": "Gabor filters", "gaussian_derivatives": "Gaussian-derivative filters"}
+SQUARED = {"pad": "padded", "crop": "cropped", "stretch": "stretched"}
 RULES = {
     "max": "the maximum of their responses",
     "least_squares": "a weighted sum of their responses, fitted by least squares to give 1 for "
@@ -33,8 +56,12 @@ RULES = {
 
 def model_name(features: Features) -> str:
     """The features as the subject of a sentence, such as "the HMAX model"."""
-    if isinstance(features, HMAXFeatures | HMAXEncoder):
+    if isinstance(features, HMAXFeatures) and not features.changes():
         return "the HMAX model"
+    if isinstance(features, HMAXFeatures | HMAXEncoder):
+        return "a variant of the HMAX model"
+    if isinstance(features, Timm):
+        return f"the {'untrained ' * (features.weights == 'random')}network {features.name}"
     if isinstance(features, Pixels):
         return "a model that sees only pixels"
     if isinstance(features, Function):
@@ -45,7 +72,9 @@ def model_name(features: Features) -> str:
 def feature_methods(features: Features, stimulus: Stimulus) -> str:
     """How images of this stimulus became features."""
     if isinstance(features, HMAXFeatures):
-        return sentences(_hmax(features), BORDERS[features.borders_for(stimulus)])
+        return sentences(
+            _hmax(features), _variant(features), BORDERS[features.borders_for(stimulus)]
+        )
     if isinstance(features, HMAXEncoder):
         return (
             "Images were encoded by a custom HMAX model (after Riesenhuber & Poggio, 1999) with "
@@ -53,6 +82,8 @@ def feature_methods(features: Features, stimulus: Stimulus) -> str:
             f"{counted(features.n_units, 'C2 unit')} were the features."
         )
     colour = "colour" if isinstance(features, Encoder) and features.takes_colour else "grey"
+    if isinstance(features, Timm):
+        return _network(features, colour if isinstance(stimulus, Photographs) else "grey")
     if isinstance(features, Pixels):
         size = f"resized to a shorter side of {features.size} pixels" if features.size else "itself"
         return f"The features were the {colour} values of each image {size}."
@@ -92,6 +123,54 @@ def stored_at(study: Any, over: str) -> str:
 
 def _function_name(features: Function) -> str:
     return getattr(features.target, "__name__", type(features.target).__name__)
+
+
+def layer_words(layer: str) -> str:
+    """A layer as a sentence names it."""
+    names = {
+        "tuned": "the tuned units",
+        "pooled": "the pooled units",
+        "features": "the features",
+        PIXELS: "the pixels",
+    }
+    return names.get(
+        layer, layer.upper() if re.fullmatch(r"[sc]\d", layer) else f"the layer {layer}"
+    )
+
+
+def _network(network: Timm, colour: str) -> str:
+    if isinstance(network.weights, Path):
+        weights = f"the weights in {network.weights.name}"
+    else:
+        seeded = "" if network.seed is None else f" (seed {network.seed})"
+        weights = f"random weights{seeded}" if network.weights == "random" else "pretrained weights"
+    read = "its pooled output, which its classifier reads"
+    if network.output != POOLED:
+        how = {"auto": "a grid of at most 4,096 values", "full": ""}
+        grid = how.get(str(network.grid), f"a grid of {network.grid} by {network.grid} cells")
+        read = f"its layer {network.output}" + (
+            f", with any map averaged on {grid}" if grid else ""
+        )
+        if network.tokens == "class":
+            read = f"the class token of its layer {network.output}"
+    return (
+        f"Images were {SQUARED[network.fit]} to a square if need be, resized to {network.input_size} "
+        f"pixels, and given in {colour} to the network {network.name} of the timm library "
+        f"(Wightman, 2019), with {weights}. The features were the {network.n_units:,} units of "
+        f"{read}."
+    )
+
+
+def _variant(features: HMAXFeatures) -> str:
+    def words(name: str, value: Any) -> str:
+        if name == "filters":
+            return FILTERS.get(value, value)
+        values = value if isinstance(value, tuple) else [value]
+        each = ["/".join(map(str, one)) if isinstance(one, tuple) else one for one in values]
+        return CHANGES.get(name, f"{name}={{}}").format(listing(each))
+
+    changes = [words(*change) for change in features.changes().items()]
+    return f"Unlike the published model, ours had {'; '.join(changes)}." if changes else ""
 
 
 def _hmax(features: HMAXFeatures) -> str:

@@ -24,6 +24,10 @@ OBSERVER = (
     "A simulated participant: a population of tuned units with noisy responses, and a rule that "
     "turns those into a choice."
 )
+MORPH_TRIAL = (
+    "On each trial an observer studied a target, and then chose between the same image and a "
+    "distractor, with all three upright or all turned by 180 degrees."
+)
 # What the default observers' names stand for. A run's own parameters follow these in its report.
 ROLES = {
     "expert": "The observer that stands for a person with long experience of these objects. Rosen "
@@ -52,18 +56,23 @@ def parameters(observer: Observer) -> str:
     )
 
 
-def unit_methods(study: Any, results: xr.Dataset, templates: str = "") -> str:
-    """The tuned units, their widths and their pooling. By default the templates are rendered."""
+def unit_methods(study: Any, width_scale: float | None, templates: str = "") -> str:
+    """The tuned units, their widths and their pooling. By default the templates are rendered.
+
+    `width_scale` is the results' attribute, or None if they have several or none.
+    """
     rendered = isinstance(study.stimulus, ObjectClass)
     templates = templates or counted(study.n_templates, f"upright {noun(study.stimulus)}")
-    stored = stored_at(study, study.pooling.over) if rendered else "in each of their photographs"
-    scale = float(results.attrs.get("width_scale", 1))
-    chosen = (
-        "that its own image drove most"
-        if scale == 1
-        else "that its own image moved furthest from the templates' mean. Sigma is given on the "
+    stored = stored_at(study, study.pooling.over) if rendered else "in each of its images"
+    literal = "that its own image drove most"
+    rescaled = (
+        "that its own image moved furthest from the templates' mean. Sigma is then given on the "
         "scale of Rosen (2003), and was rescaled to the distances between the templates"
     )
+    either = (
+        f"{literal} (for the published hardwired HMAX on faces or cars), or else those {rescaled}"
+    )
+    chosen = either if width_scale is None else literal if width_scale == 1 else rescaled
     return sentences(
         f"Units were tuned to {templates} (the templates). A unit's response was a Gaussian "
         "function, of width sigma and peak 1, of the distance between an image and its template "
@@ -89,9 +98,9 @@ def decision_methods(noise_on: str) -> str:
     )
 
 
-def pair_methods(study: Any) -> str:
-    """The targets and the partners that they are morphed with."""
-    one, n = noun(study.stimulus), study.n_partners
+def pair_methods(study: Any, one: str = "") -> str:
+    """The targets and the partners that they are morphed with. `one` is what each is called."""
+    one, n = one or noun(study.stimulus), study.n_partners
     partners = f"each of {counted(n, f'further {one}')}" if n else "each of the others"
     return (
         f"The targets were {counted(study.n_targets, f'new {one}')}, and distractors were made by "
@@ -123,6 +132,12 @@ def choice_picture(studied: Grey, target: Grey, distractor: Grey, caption: str) 
     row = [("Studied", studied), ("Target (correct)", target), ("Distractor (wrong)", distractor)]
     inverted = [(label, image[::-1, ::-1]) for label, image in row]
     return TrialPicture(caption, {"Upright": row, "Inverted": inverted})
+
+
+def inversion_picture(image: Grey, caption: str) -> TrialPicture:
+    """One image upright and inverted, for a measurement that asks for no choice."""
+    row = [("Upright", image), ("Inverted", image[::-1, ::-1])]
+    return TrialPicture(caption, {"": row}, "One measurement")
 
 
 def morph_trial(study: Any, line: xr.DataArray | None = None) -> TrialPicture:

@@ -1,5 +1,6 @@
 """The sentences of a report that describe a stimulus, written from its settings."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from cortex.settings import Settings
@@ -63,6 +64,11 @@ def stimulus_methods(stimulus: Stimulus, subject: str = "The stimuli") -> str:
     made = _rendered(stimulus) if isinstance(stimulus, ObjectClass) else _given(stimulus)
     shown = _presentation(stimulus) if isinstance(stimulus, Presented) else ""
     return sentences(f"{subject} were {made}", shown)
+
+
+def class_methods(classes: Mapping[str, Stimulus]) -> str:
+    """The same for several classes, by name."""
+    return sentences(*(stimulus_methods(one, f"The {name}") for name, one in classes.items()))
 
 
 def settings_words(settings: dict[str, Any]) -> str:

@@ -16,12 +16,14 @@ from cortex.encoders import represent
 from cortex.progress import track
 from cortex.stimuli import StimulusSet, invert, upright
 from cortex.stimuli.transforms import ORIENTATIONS, quantise
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit, write_stimuli
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import tunings_of
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.renderings import Renderings
 from cortex.studies.parts.templates import Templates
+from cortex.studies.probes import explanations
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial
 
@@ -112,6 +114,9 @@ class Controversial(ObserverStudy):
         manifest = labels.merge(self.table(results).reset_index(), "left", PAIR)
         write_stimuli(folder / "stimuli", images.values / 255, manifest)
         return results
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.controversial(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

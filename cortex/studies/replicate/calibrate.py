@@ -16,9 +16,10 @@ from cortex.progress import track
 from cortex.settings import Levels, Settings
 from cortex.stimuli import Cars, Faces, ObjectClass
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import TemplateCount, Templates
-from cortex.studies.replicate import readings
+from cortex.studies.replicate import explanations, readings
 from cortex.studies.replicate.readings import Reading
 from cortex.studies.rosen2003.inversion import Inversion
 from cortex.studies.rosen2003.rules import FMRI_RANGE, FMRI_SETTINGS
@@ -123,6 +124,9 @@ class Calibrate(Study):
                 summary=f"Nearest to the thesis of {len(designs)} stimuli: {words}, with {found}.",
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.calibrate(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import xarray as xr
 
-from cortex.report.style import Plate
+from cortex.report.style import Plate, legend, panels
 from cortex.settings import TARGET
+from cortex.stats.verdicts import parts_table
 from cortex.store.nesting import unnest
 from cortex.studies.replicate.experiments import POSTER, THESIS
+from cortex.studies.replicate.summary import GISTS
 
+COLOURS = {"reproduced": "C0", "fitted": "C3", "inconclusive": "0.8", "not_reproduced": "C5"}
 # For each experiment, the figures to show and the claims that each bears on.
 SHOWN: dict[str, dict[str, tuple[str, ...]]] = {
     "inversion": {"figure_3_2": ("T1",), "accuracy": ("T3", "T4")},
@@ -26,7 +30,9 @@ SHOWN: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
-    """Each experiment's own figures at the first seed, as far as a claim needs them."""
+    """The verdicts, then each experiment's own figures at the first seed, as far as a claim needs them."""
+    if "check_part" in results:
+        yield _verdicts(results)
     for name, part in unnest(results).items():
         if name not in SHOWN:
             continue
@@ -34,3 +40,20 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         while wanted and (plate := next(plates, None)):
             if claims := wanted.pop(plate.name, None):
                 yield plate._replace(name=f"{name}_{plate.name}", claims=claims)
+
+
+def _verdicts(results: xr.Dataset) -> Plate:
+    claims, parts = results["claim"].values, parts_table(results)
+    figure, ((axes,),) = panels(1, 1, 1 + 0.2 * len(claims))
+    labels, left = [f"{GISTS[claim]} ({claim})" for claim in claims], np.zeros(len(claims))
+    for verdict, colour in COLOURS.items():
+        counts = [sum((parts["claim"] == c) & (parts["verdict"] == verdict)) for c in claims]
+        axes.barh(labels, counts, 0.7, left, color=colour, label=verdict.replace("_", " "))
+        left = left + counts
+    axes.set(xlabel="Parts of the claim", ylim=(len(claims) - 0.5, -0.5))
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    legend(figure, axes)
+    caption = (
+        "The verdict on each part of each claim. T is Rosen (2003), and P Leibo et al. (2011)."
+    )
+    return Plate("verdicts", figure, caption)

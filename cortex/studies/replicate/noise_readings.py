@@ -9,7 +9,9 @@ from cortex.settings import TARGET, Named
 from cortex.stats.intervals import summarise
 from cortex.stimuli import Cars, Faces
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.datasets import further_tables
+from cortex.studies.replicate import explanations
 from cortex.studies.replicate.calibrate import FITTED, Calibrate, scores, trials
 from cortex.studies.replicate.paper_study import PaperStudy
 from cortex.studies.replicate.readings import READINGS, Reading
@@ -116,6 +118,9 @@ class NoiseReadings(PaperStudy):
                 }
             ),
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.noise_readings(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

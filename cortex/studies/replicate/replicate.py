@@ -12,9 +12,11 @@ from pydantic import Field
 from cortex.progress import track
 from cortex.settings import Named
 from cortex.stats.verdicts import Check, checks_of, over_seeds, parts_table, verdicts
+from cortex.store.explanation import Explanation
 from cortex.store.files import write_table
 from cortex.store.nesting import nest
 from cortex.studies.parts.datasets import further_tables
+from cortex.studies.replicate import explanations
 from cortex.studies.replicate.experiments import CLAIMS, POSTER, THESIS
 from cortex.studies.replicate.paper_study import PaperStudy
 from cortex.studies.replicate.summary import calibration_note, five_sentences
@@ -105,6 +107,9 @@ class Replicate(PaperStudy):
         parts = parts_table(results).set_index("claim").loc[results["claim"].values]
         write_table(parts.rename_axis("claim").reset_index(), folder / "parts.csv")
         return results
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.replicate(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

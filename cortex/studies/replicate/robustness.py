@@ -12,7 +12,9 @@ from pydantic import Field, model_validator
 from cortex.progress import track
 from cortex.settings import TARGET, Named
 from cortex.stats.verdicts import REPRODUCED, Check, checks_of, verdicts
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.datasets import further_tables
+from cortex.studies.replicate import explanations
 from cortex.studies.replicate.paper_study import PaperStudy
 from cortex.studies.rosen2003.calibrated import spread_in_c2
 from cortex.studies.rosen2003.claims import CLAIMS
@@ -87,6 +89,9 @@ class Robustness(PaperStudy):
             "a new face to the templates, through the expert's afferents.",
             tables=further_tables(shares),
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.robustness(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

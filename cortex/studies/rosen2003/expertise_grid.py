@@ -12,6 +12,7 @@ from pydantic import model_validator
 from cortex.settings import Count, Levels, Settings
 from cortex.stats.intervals import summarise
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import (
     Noise,
@@ -23,6 +24,7 @@ from cortex.studies.parts.observers import (
     tunings_in,
 )
 from cortex.studies.parts.templates import Templates
+from cortex.studies.rosen2003 import explanations
 from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.grid_claims import BANDS, PARAMETERS, Cells, grid_checks, trend_checks
 from cortex.studies.study import Plates
@@ -103,6 +105,9 @@ class ExpertiseGrid(ObserverStudy, OnCalibratedStimuli):
                 tables=json.dumps({NEAREST: nearest} if nearest else {}),
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.expertise_grid(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

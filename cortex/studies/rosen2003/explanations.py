@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import xarray as xr
 
 from cortex.encoders import Pixels
-from cortex.stats.estimates import Estimate
+from cortex.stats.estimates import Estimate, plain
+from cortex.stimuli import morph
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store.explanation import Explanation, TrialPicture
 from cortex.studies.parts.explaining import (
@@ -19,26 +21,42 @@ from cortex.studies.parts.explaining import (
 )
 from cortex.studies.parts.model_words import feature_methods, model_name
 from cortex.studies.parts.observer_words import (
+    MORPH_TRIAL,
     at_chance,
     choice_picture,
     decision_methods,
     effect_words,
+    inversion_picture,
     morph_trial,
     observer_methods,
     observer_terms,
     pair_methods,
     unit_methods,
 )
+from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY
+from cortex.studies.parts.pairs import Pairs
 from cortex.studies.parts.people import EXAMPLES
 from cortex.studies.parts.stimulus_words import noun, stimulus_methods
+from cortex.studies.parts.transformations import transformed
 from cortex.studies.rosen2003.calibrated import is_calibrated
+from cortex.studies.rosen2003.rules import FMRI_RANGE
 from cortex.studies.study import Study
 from cortex.tasks.recognition import HEADLINE_MORPH
 
 if TYPE_CHECKING:
+    from cortex.studies.rosen2003.expertise_grid import ExpertiseGrid
+    from cortex.studies.rosen2003.fmri import Fmri
     from cortex.studies.rosen2003.inversion import Inversion
+    from cortex.studies.rosen2003.rotation import Rotation
 
 THESIS = "Rosen (2003)"
+PARAMETERS = {
+    "n_afferents": "afferents",
+    "noise": "noise SD",
+    "n_units": "number of units",
+    "n_most_active": "number of most active units that decide",
+    "sigma": "sigma",
+}
 
 
 def inversion(study: "Inversion", results: xr.Dataset) -> Explanation:
@@ -103,6 +121,182 @@ def inversion(study: "Inversion", results: xr.Dataset) -> Explanation:
     )
 
 
+def expertise_grid(study: "ExpertiseGrid", results: xr.Dataset) -> Explanation:
+    """The range of the inversion effect over the grid, and how it goes with each parameter."""
+    cells = results["accuracy"].to_series().dropna().unstack("orientation")
+    able = cells[cells["upright"] >= MIN_UPRIGHT_ACCURACY]
+    effect = 100 * (able["upright"] - able["inverted"])
+    overview = f"Of {counted(len(cells), 'observer')}, {len(able):,} get at least "
+    overview += f"{MIN_UPRIGHT_ACCURACY:.0%} right upright."
+    if len(able):
+        overview += (
+            f" Their inversion effects run from {round(effect.min())} to {round(effect.max())} "
+            "percentage points."
+        )
+    trends = []
+    for name, words in PARAMETERS.items():
+        if len(means := effect.groupby(name).mean().round().astype(int)) > 1:
+            (least, first), *_, (most, last) = means.items()
+            trends.append(f"from {first} to {last} points with the {words} ({least:g} to {most:g})")
+
+    def named(name: str) -> str:
+        upright, inverted = (
+            Estimate.of(results, "accuracy", "ci", orientation=side, **dict(study.observers[name]))
+            for side in ORIENTATIONS
+        )
+        return f"The {name} gets {upright.percent} right upright and {inverted.percent} inverted."
+
+    grid = "; ".join(
+        f"{words} {levels(results[name].values)}" for name, words in PARAMETERS.items()
+    )
+    bases = {name: study.observers[name] for name in ("expert", "novice")}
+    return explained(
+        study,
+        results,
+        question=f"Which of an observer's five parameters decide how well {model_name(study.features)} "
+        f"recognises {noun(study.stimulus)}s, and how large its inversion effect is?",
+        answer=[
+            overview,
+            f"Among those, the mean effect goes {'; '.join(trends)}. These means describe the grid, "
+            "and have no intervals."
+            if trends
+            else "",
+            sentences(*map(named, bases)),
+            claims_answer(results, THESIS),
+        ],
+        methods=[
+            f"We simulated the recognition task of {THESIS} over a grid of observers.",
+            thesis_stimuli(study),
+            feature_methods(study.features, study.stimulus),
+            unit_methods(study, results.attrs["width_scale"]),
+            pair_methods(study),
+            MORPH_TRIAL,
+            "The distractor was the 50% morph.",
+            decision_methods(study.noise_on),
+            f"The grid crossed these values: {grid}. Combinations with more deciding units than "
+            "units were left out. Accuracy was averaged over "
+            f"{counted(study.n_subsets, 'random choice')} of an observer's units.",
+            bootstrap_methods("the targets and their partners"),
+        ],
+        terms=observer_terms(bases) | {"Cell": "One observer of the grid."},
+        trial=morph_trial(study),
+        figure="figure_3_4",
+    )
+
+
+def fmri(study: "Fmri", results: xr.Dataset) -> Explanation:
+    """How many settings give more activity for upright objects, and how many the thesis's range."""
+    one, percent = noun(study.stimulus), results["percent"]
+    n, least, most = int(percent.count()), *FMRI_RANGE
+    more, less = int((results["ci_low"] > 0).sum()), int((results["ci_high"] < 0).sum())
+    found = [
+        f"The units are clearly more active for upright {one}s in {more:,} of "
+        f"{counted(n, 'setting')} of their tuning and noise, and clearly less active in {less:,}.",
+        f"The median difference is {plain(round(float(percent.median()))) if n else ''}% of the "
+        f"activity for inverted {one}s. In {counted(int(results['in_range'].sum()), 'setting')} it "
+        f"lies within the {least} to {most}% that {THESIS} accepts as a match to human fMRI.",
+    ]
+    silent = f"In {counted(percent.size - n, 'setting')}, inverted {one}s leave the units silent, "
+    silent += "so there is no percentage."
+    (image,) = study.renderings.pictures(study.identities("test", study.n_objects)[:1])
+    return explained(
+        study,
+        results,
+        question=f"Are units tuned to upright {one}s more active for upright than for inverted "
+        f"{one}s, as the human fusiform face area is for faces?",
+        answer=[*(found if n else []), silent * (n < percent.size), claims_answer(results, THESIS)],
+        methods=[
+            f"We simulated the fMRI measurement of {THESIS}.",
+            thesis_stimuli(study),
+            feature_methods(study.features, study.stimulus),
+            unit_methods(study, results.attrs["width_scale"]),
+            f"We showed {counted(study.n_objects, f'new {one}')} upright and turned by 180 degrees. "
+            "Gaussian noise was added to each unit's response, which was then clipped at zero. "
+            "Activity was the exact expectation of that, averaged over all units and images. We "
+            f"crossed {levels(study.n_afferents)} afferents, sigma {levels(study.sigma)}, and noise "
+            f"SD {levels(study.noise)}.",
+            bootstrap_methods(f"the new {one}s"),
+        ],
+        terms={
+            "fMRI fraction": "Upright minus inverted activity, as a percentage of the inverted. The "
+            "mean response of all units stands for the fMRI signal."
+        },
+        trial=inversion_picture(
+            image,
+            f"A new {one} is shown both ways up. There is no task: only activity is measured.",
+        ),
+        figure="figure_3_3",
+    )
+
+
+def rotation(study: "Rotation", results: xr.Dataset) -> Explanation:
+    """What the pooled units add on turned objects, upright and inverted."""
+    one, turns = noun(study.stimulus), [angle for angle in study.angles if angle]
+    mean = results["accuracy"].sel(morph=HEADLINE_MORPH, angle=turns or [0]).mean("angle")
+
+    def outcome(side: str) -> str:
+        single, pooled = (
+            Estimate(float(mean.sel(layer=k, orientation=side))) for k in ("vtu", "viu")
+        )
+        gain = Estimate.of(results, "advantage", orientation=side)
+        verdict = gain.choose("helps", "hurts", "makes no clear difference")
+        return (
+            f"With {side} {one}s, pooling {verdict}. The observer gets {pooled.percent} right with "
+            f"the pooled units and {single.percent} with the view-tuned ones, a difference of "
+            f"{gain.points}."
+        )
+
+    where = "the turned views" if turns else "the standard view, since this run turns nothing"
+    unpooled = "This run pools nothing, so the two kinds of unit are the same."
+    pairs = Pairs.of(study, study.n_targets, study.n_partners)
+    turn = sorted(turns or [0], key=abs)[len(turns) // 2]
+    shown = morph(pairs.targets[0, 0], pairs.partners[0, 0], np.array([0, 0, HEADLINE_MORPH]))
+    scene = transformed(study.stimulus, "viewpoint", [0, turn, turn])
+    studied, target, distractor = study.renderings.pictures(shown, scene)
+    return explained(
+        study,
+        results,
+        question=f"After studying a new {one} in one view, can {model_name(study.features)} "
+        f"recognise it in another? Do units that pool the images of other {one}s help?",
+        answer=[
+            unpooled * (study.pooling.over == "none"),
+            *map(outcome, ORIENTATIONS),
+            sentences(f"These are means over {where}.", claims_answer(results, THESIS)),
+        ],
+        methods=[
+            f"We simulated the rotation task of {THESIS}.",
+            thesis_stimuli(study),
+            feature_methods(study.features, study.stimulus),
+            unit_methods(study, results.attrs["width_scale"]),
+            pair_methods(study),
+            "On each trial the observer studied a target in the standard view, and then chose "
+            f"between it and a distractor, both turned in depth by {levels(study.angles, ' degrees')}. "
+            "All three images were upright, or all were inverted. The partner's share in the "
+            f"distractor took the values {levels(study.morphs)}, and we report 0.5.",
+            decision_methods(study.noise_on),
+            "It read either the view-tuned or the pooled units, with "
+            f"{counted(study.n_afferents, 'afferent')}, sigma {study.sigma:g} and a noise SD of "
+            f"{study.noise:g}. The {study.n_most_active:,} most active units decided.",
+            bootstrap_methods("the targets and their partners"),
+        ],
+        terms=observer_terms({})
+        | {
+            "VTU": "A view-tuned unit, which is tuned to one stored image of one template.",
+            "VIU": "A view-invariant unit, which pools the VTUs of one template.",
+            "Matrix A": "How one template's VTUs respond to its own stored images. If its condition "
+            "number is large, the least-squares weights of its VIU are unstable.",
+        },
+        trial=choice_picture(
+            studied,
+            target,
+            distractor,
+            f"The observer studies one {one}, and must then pick it from two alternatives that are "
+            f"turned by {turn:g} degrees. The distractor is its 50% morph with another {one}.",
+        ),
+        figure="figure_4_3",
+    )
+
+
 def thesis_stimuli(study: Study) -> str:
     """The stimuli, and whether their settings were fitted to the thesis."""
     fitted = f"Gamma, the spread of shapes and the lamp had been calibrated to results of {THESIS}."
@@ -121,11 +315,10 @@ def _who_is_harmed(effects: dict[str, Estimate]) -> str:
 
 def _morph_design(study: "Inversion", results: xr.Dataset) -> str:
     return sentences(
-        unit_methods(study, results),
+        unit_methods(study, results.attrs["width_scale"]),
         pair_methods(study),
-        "On each trial an observer studied a target, and then chose between the same image and a "
-        "distractor, with all three upright or all turned by 180 degrees. The partner's share in "
-        f"the distractor took the values {levels(study.morphs)}, and we report 0.5.",
+        MORPH_TRIAL,
+        f"The partner's share in the distractor took the values {levels(study.morphs)}, and we report 0.5.",
     )
 
 
@@ -135,7 +328,7 @@ def _photograph_design(study: "Inversion", results: xr.Dataset) -> str:
     templates = f"the upright images of {counted(results.sizes['template_person'], 'individual')}"
     return sentences(
         f"Up to {study.n_photographs:,} images of each individual were used.",
-        unit_methods(study, results, templates),
+        unit_methods(study, results.attrs["width_scale"], templates),
         f"Each of {n_tested:,} other individuals was the target in "
         f"{counted(study.n_trials, 'trial')} against each of {counted(n_partners, 'partner')} from "
         "among them. On each trial an observer studied one image of the target, and then chose "

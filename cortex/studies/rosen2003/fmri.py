@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 from cortex.settings import Count, Levels
 from cortex.stats.intervals import summarise
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import Sigma, Tuning, tunings_in
@@ -21,6 +22,7 @@ from cortex.studies.parts.pairs import (
 )
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
+from cortex.studies.rosen2003 import explanations
 from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.expertise_grid import Grid
 from cortex.studies.rosen2003.rules import FMRI_RANGE, fmri_checks
@@ -86,6 +88,9 @@ class Fmri(ObjectStudy, OnCalibratedStimuli):
             population.widths.describe(summary, tunings_in(self.n_afferents, self.sigma)),
             tables=further_tables({"Settings within 15 to 25%": matching}),
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.fmri(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

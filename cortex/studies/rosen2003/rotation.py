@@ -12,6 +12,7 @@ from cortex.model.units import view_responses
 from cortex.settings import Count
 from cortex.stats.intervals import resample, summarise
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import Noise, Observer, Sigma
 from cortex.studies.parts.pairs import (
@@ -24,11 +25,12 @@ from cortex.studies.parts.pairs import (
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import TemplateCount, Templates
 from cortex.studies.parts.transformations import Angles, transformed
+from cortex.studies.rosen2003 import explanations
 from cortex.studies.rosen2003.calibrated import OnCalibratedStimuli
 from cortex.studies.rosen2003.rules import rotation_checks
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial
-from cortex.tasks.recognition import NoiseOn
+from cortex.tasks.recognition import HEADLINE_MORPH, NoiseOn
 
 CONDITIONS = ["layer", "orientation", "angle", "morph"]
 
@@ -79,6 +81,9 @@ class Rotation(ObjectStudy, OnCalibratedStimuli):
         )
         accuracy = resample(by_pair, pairs.counts)
 
+        turns = [angle for angle in self.angles if angle] or [0]
+        turned = accuracy.sel(morph=HEADLINE_MORPH, drop=True).sel(angle=turns).mean("angle")
+
         widths = population.widths
         matrices = jax.jit(view_responses)(
             population.templates,
@@ -93,6 +98,7 @@ class Rotation(ObjectStudy, OnCalibratedStimuli):
         )
         return (
             summarise(accuracy, "accuracy", "ci")
+            .merge(summarise(turned.sel(layer="viu") - turned.sel(layer="vtu"), "advantage"))
             .merge(self.verdicts(rotation_checks(accuracy)))
             .assign(
                 trained=("angle", np.isin(angles, stored)),
@@ -108,6 +114,9 @@ class Rotation(ObjectStudy, OnCalibratedStimuli):
                 )
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.rotation(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -19,11 +19,13 @@ from cortex.settings import Levels, listed
 from cortex.stimuli import Faces, Meshes, morph
 from cortex.stimuli.files.image_files import resize
 from cortex.stimuli.presentation import COMPOSITES, Shown
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit, write_stimuli
 from cortex.studies.parts.export_record import write_record
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.transformations import Degrees
 from cortex.studies.study import Defaults, Plates
+from cortex.studies.tools import explanations
 from cortex.studies.tools.trial_list import (
     FOLDER,
     MAX_LISTED_TRIALS,
@@ -136,6 +138,9 @@ class Stimuli(ObjectStudy):
             write_trial_list(folder, trials)
         write_stimuli(folder, images, manifest)
 
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.stimuli(self, results)
+
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
         from cortex.studies.tools.stimuli_figures import figures
@@ -145,6 +150,13 @@ class Stimuli(ObjectStudy):
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         measures = [name for name in ("mean_grey", "sd_grey", "clipped") if name in results]
         return results[measures].to_dataframe()
+
+    def first_pair(self) -> list[Float[np.ndarray, "row col"]]:
+        """The first identity and its first partner's largest morph, in the first condition."""
+        _, parameters = self._objects()
+        pair = parameters[[0, len(self.morphs)]]
+        first = {name: getattr(self, name)[:1] for name in ("views", *STANDARD, "orientations")}
+        return [shown.image for shown in self.replace(**first)._images(pair)]
 
     def _draw(self, consume: Callable[[Images, pd.DataFrame], object]) -> xr.Dataset:
         """Pass the images to `consume` one at a time, keeping only statistics and thumbnails."""

@@ -21,6 +21,7 @@ from cortex.errors import UserError
 from cortex.progress import track
 from cortex.settings import Count, ExistingFolder, Levels, Named, Settings, expanded
 from cortex.stimuli import ObjectClass, Stimulus
+from cortex.store.explanation import Explanation
 from cortex.studies.parts.datasets import further_tables, until_interrupted
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import Noise, Sigma
@@ -28,6 +29,7 @@ from cortex.studies.parts.pairs import THESIS_MORPHS, Pairs, PartnerCount, Targe
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
 from cortex.studies.probes.fit import summary
 from cortex.studies.probes.fit.columns import Columns
+from cortex.studies.probes.fit.explanation import explanation
 from cortex.studies.probes.fit.recovery import Ranges, Recovery, Trials
 from cortex.studies.probes.fit.responses import (
     DIMS,
@@ -187,6 +189,9 @@ class Fit(ObjectStudy):
         return results.assign_attrs(
             summary=summary.summary(results), tables=further_tables(summary.tables(results))
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanation(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

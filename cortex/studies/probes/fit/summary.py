@@ -49,7 +49,7 @@ def notes(results: xr.Dataset, space: SearchSpace) -> xr.DataArray:
 
 def summary(results: xr.Dataset) -> str:
     """The source of the data, the comparison, the coverage and any warnings, a line each."""
-    return "\n".join([*_findings(results), *_warnings(results)])
+    return "\n".join([*_findings(results), *warnings(results)])
 
 
 def tables(results: xr.Dataset) -> dict[str, pd.DataFrame]:
@@ -130,7 +130,8 @@ def _conclusion(results: xr.Dataset) -> str:
     return f"{text}, and tuning gains {gain('tuning', 'noise')} over noise."
 
 
-def _warnings(results: xr.Dataset) -> Iterator[str]:
+def warnings(results: xr.Dataset) -> Iterator[str]:
+    """The reasons to doubt some subjects' fits, a line each."""
     n_trials, errors = results["n_trials"], results["n_trials"] - results["n_correct"]
     freedom = np.maximum(_n_conditions(results) - 3, 1)
     cases = {
