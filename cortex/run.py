@@ -33,6 +33,7 @@ from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cortex.errors import UserError, unknown_setting
+from cortex.help import overview
 from cortex.overrides import NOT_AN_OPTION, PATH_KEY, for_composing, for_hydra, quoted
 from cortex.paths import holds_results, with_home
 
@@ -170,6 +171,13 @@ def _show_settings(words: list[str], package: str | None) -> None:
     if package:
         settings = OmegaConf.create({package: OmegaConf.select(settings, package)})
     print(OmegaConf.to_yaml(settings), end="")
+
+
+def _overview() -> str:
+    """The part of `--help` that lists what there is, a user's own configs included."""
+    loader = GlobalHydra.instance().config_loader()
+    groups = (group for group in loader.list_groups("") if group != "hydra")
+    return overview({group: loader.get_group_options(group) for group in sorted(groups)})
 
 
 def _prepare_environment() -> None:
@@ -355,6 +363,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a pipe on Windows is often cp1252
     _prepare_environment()
+    OmegaConf.register_new_resolver("cortex_overview", _overview, replace=True)
     try:
         options = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
         for flags in (("--config-dir", "-cd"), ("--cfg", "-c"), ("--package", "-p")):

@@ -1,5 +1,6 @@
 """Run a study from the command line: write its folder, and print its table."""
 
+import re
 import shlex
 import traceback
 from collections.abc import Callable
@@ -57,5 +58,16 @@ def present(result: Result, folder: Path) -> None:
 
 
 def command_line(words: list[str]) -> str:
-    """The command to run it again."""
-    return shlex.join(["python", "-m", "cortex.run", *words])
+    """The command to run it again, with quotes only where a shell needs them.
+
+    Examples:
+        >>> print(command_line(["stimulus.path=Müller", "data=Bo's.csv", "views=[0,15]"]))
+        python -m cortex.run stimulus.path=Müller "data=Bo's.csv" 'views=[0,15]'
+    """
+    return " ".join(["python -m cortex.run", *map(_quoted, words)])
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w@%+=:,./-]+", word):  # as shlex has it, but for letters of any script
+        return word
+    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)

@@ -6,11 +6,9 @@ template: |
 
     python -m cortex.run +experiment=NAME [GROUP=OPTION ...] [KEY=VALUE ...]
 
-  Groups and their options:
+  ${cortex_overview:}
 
-  $APP_CONFIG_GROUPS
-  Examples:
-
+  Examples
     +experiment=inversion stimulus=cars observers.expert.sigma=0.2
     +experiment=extract stimulus=folder stimulus.path=DIR
     +experiment=inversion --cfg job      show every setting, and run nothing

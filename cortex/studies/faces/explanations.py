@@ -96,11 +96,13 @@ def holistic(study: "Holistic", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"Does {model_name(study.features)} process upright faces holistically, as people do?",
+        question=f"Does {model_name(study.features)} process upright faces holistically, as people "
+        "do?",
         answer=[
             f"All four signs of it are clear for {who}."
             if who
-            else f"Not in full: none of the {len(names)} observers clearly shows all four signs of it.",
+            else f"Not in full: none of the {len(names)} observers clearly shows all four signs of "
+            "it.",
             *answer,
         ],
         methods=[
@@ -111,13 +113,14 @@ def holistic(study: "Holistic", results: xr.Dataset) -> Explanation:
             "halves of 50% morphs toward the partners. Parts were reshaped toward a partner's, and "
             f"the eyes and mouth were moved by up to {MAX_SPACING:g} mm.",
             feature_methods(study.features, study.stimulus),
-            f"To model attention, responses outside the cued region were multiplied by {study.unattended:g}.",
+            "To model attention, responses outside the cued region were multiplied by "
+            f"{study.unattended:g}.",
             unit_methods(study, results.attrs["width_scale"]),
             decision_methods(study.noise_on),
             observer_methods(study),
             f"Further observers read the pixels, or the C2 responses to {study.patches_per_size:,} "
-            f"patches of other faces, {listing(study.patch_sizes, 'or')} C1 cells wide. Their noise, "
-            "and every observer's amounts of change in the spacing task, were calibrated on "
+            f"patches of other faces, {listing(study.patch_sizes, 'or')} C1 cells wide. Their "
+            "noise, and every observer's amounts of change in the spacing task, were calibrated on "
             f"{study.n_targets} other faces toward an upright accuracy of {study.criterion:g}.",
             bootstrap_methods("the faces with their partners"),
         ],
@@ -127,13 +130,14 @@ def holistic(study: "Holistic", results: xr.Dataset) -> Explanation:
             listing(
                 f"patch {k}" for k in study.patch_sizes
             ): "Observers without tuned units, which "
-            "read the matches to stored patches of faces. The number is a patch's width in C1 cells.",
+            "read the matches to stored patches of faces. The number is a patch's width in C1 "
+            "cells.",
             "pixels": "The control, which compares the images themselves.",
         },
         trial=TrialPicture(
-            "A composite trial. The observer studies a face, and must pick the one with the same top "
-            "half, although the studied bottom half now belongs to the other. The figure of the "
-            "stimuli, below, shows the other three tasks.",
+            "A composite trial. The observer studies a face, and must pick the one with the same "
+            "top half, although the studied bottom half now belongs to the other. The figure of "
+            "the stimuli, below, shows the other three tasks.",
             rows,
         ),
         figure="effects",
@@ -176,8 +180,8 @@ def inversion_cues(study: "InversionCues", results: xr.Dataset) -> Explanation:
         "head? And does it need any particular features?",
         answer=[
             *map(outcome, displays),
-            "In brackets is upright minus inverted accuracy in percentage points, with tuning chosen "
-            f"to give {study.criterion:.0%} right upright.",
+            "In brackets is upright minus inverted accuracy in percentage points, with tuning "
+            f"chosen to give {study.criterion:.0%} right upright.",
         ],
         methods=[
             f"We simulated the recognition task of {THESIS} with "
@@ -194,10 +198,10 @@ def inversion_cues(study: "InversionCues", results: xr.Dataset) -> Explanation:
             MORPH_TRIAL,
             "The distractor was the 50% morph.",
             decision_methods(design.noise_on),
-            f"The observer had {expert.n_afferents} afferents and a noise SD of {expert.noise:g}, and "
-            f"its {expert.n_most_active} most active units decided. For each display and kind of "
-            f"features, we interpolated the narrowest sigma within {levels(sigmas)} that gave an "
-            f"upright accuracy of {study.criterion:g} on other targets and partners.",
+            f"The observer had {expert.n_afferents} afferents and a noise SD of {expert.noise:g}, "
+            f"and its {expert.n_most_active} most active units decided. For each display and kind "
+            f"of features, we interpolated the narrowest sigma within {levels(sigmas)} that gave "
+            f"an upright accuracy of {study.criterion:g} on other targets and partners.",
             bootstrap_methods("the targets and their partners"),
         ],
         terms=observer_terms({}) | {d: DISPLAYS[d][1] for d in displays},
@@ -224,7 +228,8 @@ def training(study: "Training", results: xr.Dataset) -> Explanation:
         return (
             f"With {name}, upright accuracy goes from {Estimate(float(upright[0])).percent} to "
             f"{Estimate(float(upright[-1])).percent}, and the inversion effect from "
-            f"{effect(name, 'trained', first).times(100).rounded} to {effect(name, 'trained', last).points}."
+            f"{effect(name, 'trained', first).times(100).rounded} to "
+            f"{effect(name, 'trained', last).points}."
         )
 
     trained, untrained = (
@@ -235,25 +240,27 @@ def training(study: "Training", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"Does {model_name(study.features)} acquire an inversion effect as it learns to tell "
-        "the members of a class apart, whatever that class is?",
+        question=f"Does {model_name(study.features)} acquire an inversion effect as it learns to "
+        "tell the members of a class apart, whatever that class is?",
         answer=[
-            f"After meeting {last:,} members, the trained observer has a clear inversion effect with "
-            f"{trained}. The untrained one, which only stores them, has one with {untrained}.",
+            f"After meeting {last:,} members, the trained observer has a clear inversion effect "
+            f"with {trained}. The untrained one, which only stores them, has one with {untrained}.",
             f"From {first:,} members to {last:,}, the trained observer changes as follows.",
             *map(outcome, classes),
         ],
         methods=[
-            f"We tested the suggestion of {THESIS} that training sets the size of the inversion effect.",
+            f"We tested the suggestion of {THESIS} that training sets the size of the inversion "
+            "effect.",
             class_methods(classes),
             feature_methods(study.features, study.stimulus),
             unit_methods(study, None, f"up to {study.n_templates:,} upright members of a class"),
-            f"A new unit had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. The "
-            f"observer met {levels(study.experience)} members. At each of these stages, every unit's "
-            "sigma and its weights on the features (from 0 to 1) took "
-            f"{counted(study.n_steps, 'step')} of Adam at a rate of {study.learning_rate:g}, to lower "
-            f"the error in telling each member from {counted(study.n_lessons, 'upright 50% morph')} "
-            "with other members. The untrained observer stored the same units and learned nothing.",
+            f"A new unit had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. "
+            f"The observer met {levels(study.experience)} members. At each of these stages, every "
+            "unit's sigma and its weights on the features (from 0 to 1) took "
+            f"{counted(study.n_steps, 'step')} of Adam at a rate of {study.learning_rate:g}, to "
+            "lower the error in telling each member from "
+            f"{counted(study.n_lessons, 'upright 50% morph')} with other members. The untrained "
+            "observer stored the same units and learned nothing.",
             pair_methods(study, "member"),
             MORPH_TRIAL,
             "The distractor was the 50% morph.",

@@ -15,7 +15,9 @@ from cortex.stimuli import Faces
 from cortex.stimuli.faces.parts import AlteredFaces, alter
 from cortex.stimuli.faces.regions import MAX_SPACING, PARTS
 from cortex.stimuli.presentation import FACE_DISPLAYS
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit
+from cortex.studies.faces import explanations
 from cortex.studies.faces import holistic_designs as designs
 from cortex.studies.faces.holistic_observers import BAND, Panel, Viewer, face_patches
 from cortex.studies.faces.holistic_readers import reach
@@ -56,18 +58,25 @@ class Holistic(ObserverStudy):
 
     The thesis's observers, readers of small and large S2 patches and a reader of pixels take the
     same trials, upright and inverted. Whatever is calibrated is set on other faces.
+
+    Attributes:
+        n_targets: How many faces are tested. As many again serve to calibrate.
+        n_partners: Always None, since each face has four partners of its own.
+        unattended: The gain outside the cued half or part: 1 is no attention, and 0 is perfect.
+        criterion: The upright accuracy that noise and amounts of change are calibrated to.
+        patch_sizes: The sides of the patches that the direct readers match, in C1 cells, which are
+            5 pixels apart.
+        patches_per_size: How many patches each of those readers has.
     """
 
     needs = ("C1 maps to attend to",)
 
-    # Each has four partners of its own, so that sets can be resampled. As many again calibrate.
+    # Each has four partners of its own, so that sets can be resampled.
     n_targets: TargetCount = 32
     n_partners: None = None
-    # The gain outside the cued half or part: 1 is no attention, and 0 is perfect.
     unattended: float = Field(0.5, ge=0, le=1)
-    # The upright accuracy that noise and amounts of change are calibrated to.
     criterion: float = Field(0.8, ge=0.55, le=0.99)
-    patch_sizes: Levels[Annotated[int, Field(ge=1, le=24)]] = (4, 8, 12)  # cells, 5 pixels apart
+    patch_sizes: Levels[Annotated[int, Field(ge=1, le=24)]] = (4, 8, 12)
     patches_per_size: int = Field(100, ge=1, le=2000)
 
     @field_validator("stimulus")
@@ -133,6 +142,9 @@ class Holistic(ObserverStudy):
             ),
             tables=further_tables({title: part.to_dataframe() for title, part in tables.items()}),
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.holistic(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -15,6 +15,8 @@ from cortex.settings import Named, OneOrMore
 from cortex.stats.intervals import resample, summarise
 from cortex.stimuli import Faces
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
+from cortex.studies.faces import explanations
 from cortex.studies.parts.observers import Tuning, accuracy_grid
 from cortex.studies.parts.pairs import PartnerCount, TargetCount, inversion_effect
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
@@ -40,9 +42,19 @@ EXAMPLES = 8
 class InversionCues(OnCalibratedStimuli):
     """What carries the inversion effect
 
-    The thesis's expert sees each of the `displays` through each of the `encoders`. Any features
-    give an effect if units are tuned narrowly enough, so each is compared at the narrowest sigma
-    that reaches an upright accuracy of `criterion`, which is found on other identities.
+    The thesis's expert sees each display through each encoder. Any features give an effect if units
+    are tuned narrowly enough, so each is compared at the narrowest sigma that reaches one upright
+    accuracy, which is found on other identities.
+
+    Attributes:
+        stimulus: The faces.
+        displays: Any of the `whole` head, its `outline` and the `inner` face.
+        encoders: The features to compare, by name. Each may be a model or a function too.
+        criterion: The upright accuracy at which they are compared.
+        n_templates: How many objects the units are tuned to.
+        n_targets: How many new objects are studied and tested.
+        n_partners: How many further objects each target is morphed with to make distractors. With
+            None, the targets are morphed with each other.
     """
 
     no_pooling = "the thesis's expert has one view of each template"
@@ -113,6 +125,9 @@ class InversionCues(OnCalibratedStimuli):
         return results.assign(
             examples=(("display", "example", "row", "col"), np.array(pictures))
         ).assign_attrs(summary=summary, criterion=self.criterion)
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.inversion_cues(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

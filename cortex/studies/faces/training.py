@@ -48,12 +48,27 @@ class Training(ObjectStudy):
 
     An observer meets more and more upright members of a class, stores a unit for each and practises
     telling them apart. It is tested on strangers, beside an observer who only stores the units.
+
+    Attributes:
+        others: The classes besides the stimulus, by name. Each has an observer of its own.
+        n_templates: How many members have been met in the end. The number doubles from 4.
+        n_lessons: How many morphs with other members each member is told from.
+        n_steps: How many steps of gradient descent follow each doubling.
+        learning_rate: The size of those steps, for Adam.
+        n_targets: How many new objects are studied and tested.
+        n_partners: How many further objects each target is morphed with to make distractors. With
+            None, the targets are morphed with each other.
+        n_afferents: How many features a new unit takes as its input.
+        sigma: A new unit's tuning width.
+        noise: The SD of the noise on each unit, whose peak response is 1.
+        n_most_active: How many of the most active units decide a trial.
+        noise_on: Whether `both` alternatives get noise, or the `target` alone.
     """
 
     others: Named[ObjectClass]
-    n_templates: int = Field(128, ge=FIRST_MET, le=1024)  # members met in the end
-    n_lessons: int = Field(3, ge=1, le=20)  # morphs with other members that each one is told from
-    n_steps: int = Field(50, ge=1, le=10_000)  # of gradient descent, after each doubling
+    n_templates: int = Field(128, ge=FIRST_MET, le=1024)
+    n_lessons: int = Field(3, ge=1, le=20)
+    n_steps: int = Field(50, ge=1, le=10_000)
     learning_rate: float = Field(0.02, gt=0, le=1)
     n_targets: TargetCount = 16
     n_partners: PartnerCount = 8

@@ -35,8 +35,8 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
     yield Plate(
         "tuning",
         figure,
-        "The trained observer's median unit. The thesis's expert has 160 afferents and a sigma of "
-        "0.1, and its novice 20 and 0.16.",
+        "The trained observer's median unit. The expert of Rosen (2003) has 160 afferents and a "
+        "sigma of 0.1, and the novice 20 and 0.16.",
     )
 
 

@@ -10,24 +10,28 @@ ON_FACES, ON_EACH_CLASS = (Faces, Natural, ANY_POOLING), (CLASSES, Natural, ANY_
 
 CLAIMS = {
     "P1": Claim(
-        "Moving an object rearranges the S2 pattern and leaves the C2 pattern alone.",
+        "Moving an object rearranges the S2 pattern and leaves the C2 pattern alone (Leibo et al. "
+        "2011).",
         *ON_EACH_CLASS,
     ),
     "P2": Claim(
         "Without any pooling over views, C2 recognises turned faces that have skin colour and "
-        "hair. Both cues help, and hair a good deal.",
+        "hair. Both cues help, and hair a good deal (Leibo et al. 2011).",
         *ON_FACES,
     ),
     "P3": Claim(
-        "Units pooled over the views of one class help to recognise that class and no other.",
+        "Units pooled over the views of one class help to recognise that class and no other (Leibo "
+        "et al. 2011).",
         *(CLASSES, Natural, ("viewpoint",)),
     ),
     "P4": Claim(
-        "Pooling over views does nothing for lighting, nor pooling over lamps for viewpoint.",
+        "Pooling over views does nothing for lighting, nor pooling over lamps for viewpoint (Leibo "
+        "et al. 2011).",
         *ON_FACES,
     ),
     "P5": Claim(
-        "Objects are hard to tell apart from behind, or under a very high or low lamp.",
+        "Objects are hard to tell apart from behind, or under a very high or low lamp (Leibo et "
+        "al. 2011).",
         *ON_EACH_CLASS,
     ),
 }

@@ -23,8 +23,12 @@ from cortex.studies.study import Defaults, Plates
 class ClassSpecificity(PosterStudy):
     """Invariance is class-specific
 
-    Templates of each class, tested on each class: the stimulus and the `others`. `sharing`
-    adds the `more` classes, and asks whether templates alone foretell each pair's gain.
+    Templates of each class, tested on each class.
+
+    Attributes:
+        others: The classes besides the stimulus, by name.
+        sharing: Whether to ask too if the templates alone foretell each pair's gain.
+        more: The further classes that `sharing` adds.
     """
 
     others: Named[ObjectClass]

@@ -130,9 +130,9 @@ def class_specificity(study: "ClassSpecificity", results: xr.Dataset) -> Explana
         )
         terms["Compatibility"] = "How alike the features of two classes change from step to step."
         sharing = (
-            "After Leibo et al. (2015), the compatibility of two classes was the correlation between "
-            "their templates' changes in the features from each stored image to the next, averaged "
-            "over steps and over pairs of different templates."
+            "After Leibo et al. (2015), the compatibility of two classes was the correlation "
+            "between their templates' changes in the features from each stored image to the next, "
+            "averaged over steps and over pairs of different templates."
         )
     rows = {
         name.capitalize(): _trial_row(study, study.series(over, c)) for name, c in classes.items()
@@ -141,7 +141,8 @@ def class_specificity(study: "ClassSpecificity", results: xr.Dataset) -> Explana
         study,
         results,
         question=f"Does experience of one class of objects under changes of {over} help "
-        f"{model_name(study.features)} to recognise new members of that class only, or of any class?",
+        f"{model_name(study.features)} to recognise new members of that class only, or of any "
+        "class?",
         answer=[*answer, claims_answer(results, POSTER)],
         methods=[
             OPENING,
@@ -180,8 +181,8 @@ def transform_specificity(study: "TransformSpecificity", results: xr.Dataset) ->
                 own, crossed, "Units pooled over the tested change", "those pooled over another"
             ),
             *(
-                f"In tests of {name} {_within(at[name], name)}, pooling over {name} changes the AUC "
-                f"by {gain}."
+                f"In tests of {name} {_within(at[name], name)}, pooling over {name} changes the "
+                f"AUC by {gain}."
                 for name, gain in own.items()
             ),
             _largest(crossed, "from another kind of change"),
@@ -193,8 +194,8 @@ def transform_specificity(study: "TransformSpecificity", results: xr.Dataset) ->
             feature_methods(study.features, study.stimulus),
             _task(study, names),
             _units(study, Pooling()),
-            f"The S3 units of a template were pooled over {listing(names, 'or')} into one C3 unit, by "
-            "taking their maximum. Each kind of C3 was tested under each transformation.",
+            f"The S3 units of a template were pooled over {listing(names, 'or')} into one C3 unit, "
+            "by taking their maximum. Each kind of C3 was tested under each transformation.",
             bootstrap_methods("the objects"),
         ],
         terms=TERMS,
@@ -227,8 +228,8 @@ def nonshape_cues(study: "NonshapeCues", results: xr.Dataset) -> Explanation:
         methods=[
             OPENING,
             stimulus_methods(study.stimulus),
-            "In a second condition the heads also differed in skin tone, and in a third in skin tone "
-            "and hair.",
+            "In a second condition the heads also differed in skin tone, and in a third in skin "
+            "tone and hair.",
             feature_methods(study.features, study.stimulus),
             _task(study, ["viewpoint"]),
             "The features were read directly, so the templates played no part.",
@@ -274,11 +275,11 @@ def _task(study: PosterStudy, tested: list[str], objects: str = "") -> str:
     return (
         f"In each of {study.n_splits} random splits of {study.n_objects} "
         f"{objects or noun(study.stimulus) + 's'}, {study.n_templates} were set aside as templates "
-        f"and the others were tested. Each test object was in turn the target. Its standard image{lit} "
-        f"was studied, and the images of all test objects {shown} were ranked by the correlation of "
-        "their responses with that image's. The studied condition was left out. We took the AUC over "
-        f"all images within each radius, out of {levels(study.radii)}, and averaged it over targets "
-        "and splits."
+        "and the others were tested. Each test object was in turn the target. Its standard "
+        f"image{lit} was studied, and the images of all test objects {shown} were ranked by the "
+        "correlation of their responses with that image's. The studied condition was left out. We "
+        f"took the AUC over all images within each radius, out of {levels(study.radii)}, and "
+        "averaged it over targets and splits."
     )
 
 
@@ -311,9 +312,9 @@ def _across_photographs(study: "Invariance", results: xr.Dataset) -> tuple[list[
     )
     design = (
         f"Up to {study.n_photographs:,} images of each individual were used. In each of "
-        f"{study.n_splits} random splits, {results.sizes['template_person']:,} individuals were the "
-        f"templates and {results.sizes['test_person']:,} others were tested. One image of a target "
-        "was studied, and its other images were ranked against those of the other tested "
+        f"{study.n_splits} random splits, {results.sizes['template_person']:,} individuals were "
+        f"the templates and {results.sizes['test_person']:,} others were tested. One image of a "
+        "target was studied, and its other images were ranked against those of the other tested "
         "individuals by the correlation of their responses with that image's. Distractors were "
         "matched in view and light where the labels allowed. The AUC was averaged over studied "
         f"images, targets and splits.{limited * bool(np.isfinite(radii[0]))}"

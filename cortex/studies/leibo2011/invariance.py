@@ -36,10 +36,18 @@ ROOM = 0.5
 class Invariance(PosterStudy, OnPeople):
     """Invariance, layer by layer
 
-    Pixels, C1, C2, S3 and C3 in the same-different task, over a growing range of views, lamps
-    or strengths of expression.
-    `tested=None` tests the transformation that is pooled over, or viewpoint if there is none.
-    With photographs, `n_templates=None` makes templates of half of the people.
+    Pixels, C1, C2, S3 and C3 in the same-different task, over a growing range of views, lamps or
+    strengths of expression.
+
+    Attributes:
+        stimulus: A 3-D class, or photographs with the label `identity`.
+        n_templates: How many objects or people are templates in each split. With photographs, None
+            is half of the people.
+        tested: The transformation under test. None is the one that is pooled over, or else
+            viewpoint.
+        shifts: The shifts in the test of translation, as shares of the image's width.
+        octaves: The changes of size in the test of scale. One octave doubles it.
+        n_photographs: The most photographs that are taken of one person.
     """
 
     rendered_only = ("views", "lamps", "shifts", "octaves", "n_objects", *EXPRESSION_SETTINGS)
@@ -50,12 +58,11 @@ class Invariance(PosterStudy, OnPeople):
         "n_templates"
     ].default  # type: ignore[assignment]
     tested: Literal["viewpoint", "illumination", "expression"] | None = None
-    # Shares of the image's width.
     shifts: Levels[Annotated[float, Field(gt=0, le=0.25)]] = tuple(
         n / 128 for n in (1, 2, 4, 8, 12, 16)
     )
     octaves: Levels[Annotated[float, Field(ge=-1, le=1)]] = (-0.5, -0.25, -0.125, 0.125, 0.25, 0.5)
-    n_photographs: int = Field(100, ge=2, le=1000)  # the most that are taken of one person
+    n_photographs: int = Field(100, ge=2, le=1000)
 
     @classmethod
     def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:

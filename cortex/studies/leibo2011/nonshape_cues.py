@@ -34,7 +34,11 @@ class NonshapeCues(PosterStudy):
     """Skin and hair as cues across views
 
     C2 alone, with few patches, on faces that differ in shape, then in skin tone and hair too.
-    `n_patches` is the default size of the features' dictionary.
+
+    Attributes:
+        n_patches: The default size of the features' dictionary.
+        views: The turns from the front, in degrees, that are tested.
+        radii: The ranges of those turns that are scored.
     """
 
     no_pooling = "this experiment reads the features, below the pooled units"

@@ -72,7 +72,19 @@ class Series:
 
 
 class PosterStudy(ObjectStudy):
-    """`n_objects` of each class, split `n_splits` times into templates and test objects."""
+    """`n_objects` of each class, split `n_splits` times into templates and test objects.
+
+    Attributes:
+        views: The turns from the standard view, in degrees, that are stored and tested.
+        lamps: The lamp elevations, in degrees, that are stored and tested.
+        expression_strengths: The strengths of expression that are stored and tested, of which 1 is
+            full.
+        n_objects: How many objects of each class there are in all.
+        n_templates: How many of those are templates in each split. The others are tested.
+        n_splits: How many random splits there are.
+        radii: The ranges of change that are scored, in degrees or in percent of an expression.
+        relative_sigma: S3's tuning width, in median distances between templates.
+    """
 
     claims = CLAIMS
 
@@ -83,7 +95,6 @@ class PosterStudy(ObjectStudy):
     n_templates: int = Field(10, ge=2)
     n_splits: int = Field(5, ge=2, le=100)
     radii: Radii = tuple(range(15, 195, 15))
-    # S3's tuning width, in median distances between templates.
     relative_sigma: float = Field(1.0, ge=1e-6, le=100)
 
     @classmethod

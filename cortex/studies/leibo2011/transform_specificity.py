@@ -18,8 +18,11 @@ POSTERS: Final = ("viewpoint", "illumination")
 class TransformSpecificity(PosterStudy):
     """Invariance is transformation-specific
 
-    Units pooled over each of the `transformations`, tested under each. The poster has the first two
-    of viewpoint, illumination and expression.
+    Units pooled over each transformation, tested under each.
+
+    Attributes:
+        transformations: Any of `viewpoint`, `illumination` and `expression`. The poster has the
+            first two.
     """
 
     no_pooling = "this experiment pools over each of its transformations in turn"

@@ -73,6 +73,10 @@ TERMS = {
         "they cannot be told apart, and at 1 an ideal observer picks the right one of two "
         "alternatives 76% of the time.",
     ),
+    "The thesis": (
+        r"\bthesis\b|Rosen,? \(?2003",
+        "Rosen (2003), a study of face recognition in HMAX.",
+    ),
     "95% interval": (
         r"95% interval",
         "The range of values that the data are compatible with. A difference is called clear only "

@@ -154,10 +154,10 @@ def _network(network: Timm, colour: str) -> str:
         if network.tokens == "class":
             read = f"the class token of its layer {network.output}"
     return (
-        f"Images were {SQUARED[network.fit]} to a square if need be, resized to {network.input_size} "
-        f"pixels, and given in {colour} to the network {network.name} of the timm library "
-        f"(Wightman, 2019), with {weights}. The features were the {network.n_units:,} units of "
-        f"{read}."
+        f"Images were {SQUARED[network.fit]} to a square if need be, resized to "
+        f"{network.input_size} pixels, and given in {colour} to the network {network.name} of the "
+        f"timm library (Wightman, 2019), with {weights}. The features were the {network.n_units:,} "
+        f"units of {read}."
     )
 
 

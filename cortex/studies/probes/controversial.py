@@ -33,8 +33,13 @@ PAIR = ["source", "favours", "pair"]
 class Controversial(ObserverStudy):
     """Controversial pairs
 
-    Pairs of objects that one of the `compared` observers tells apart and the other does not. The
-    search finds `n_targets` in each direction, and tries `n_partners` for each in every step.
+    A search for pairs of objects that one observer tells apart and another does not.
+
+    Attributes:
+        compared: The names of the two observers.
+        n_targets: How many pairs are sought in favour of each.
+        n_partners: How many morphs of each pair are tried in a step.
+        n_steps: The length of the search.
     """
 
     car_design: ClassVar[Defaults] = {"n_templates": ObserverStudy.car_design["n_templates"]}

@@ -66,8 +66,8 @@ def attribution(study: "Attribution", results: xr.Dataset) -> Explanation:
         d_prime = float(own["d_prime"].mean())
         weak = f"Its d' is only {d_prime:.2g}, so the map shows hardly any decision."
         return sentences(
-            f"For '{name}', {top} of the map's weight lies in the top third of the image, {middle} in "
-            f"the middle and {bottom} in the bottom. The map's correlation with occlusion is "
+            f"For '{name}', {top} of the map's weight lies in the top third of the image, {middle} "
+            f"in the middle and {bottom} in the bottom. The map's correlation with occlusion is "
             f"{agreement}, against {float(controls):.2f} for the better control.",
             weak * (d_prime < LEAST_D_PRIME),
         )
@@ -76,25 +76,26 @@ def attribution(study: "Attribution", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"Which parts of the image does {model_name(study.features)} use to tell a studied "
-        f"{one} from a similar one?",
+        question=f"Which parts of the image does {model_name(study.features)} use to tell a "
+        f"studied {one} from a similar one?",
         answer=[
             *map(outcome, study.observers),
-            f"These are the integrated maps for upright {one}s. The figure also shows inverted ones.",
+            f"These are the integrated maps for upright {one}s. The figure also shows inverted "
+            "ones.",
         ],
         methods=[
             stimulus_methods(study.stimulus),
             feature_methods(study.features, study.stimulus),
             unit_methods(study, results.attrs["width_scale"]),
             observer_methods(study),
-            f"Each of {counted(study.n_targets, f'new {one}')} was compared with its 50% morph toward "
-            "another, upright and inverted, as in the task of Rosen (2003). The evidence for a "
-            "difference, d', was the distance between the deciding units' responses to the two images "
-            "in noise SDs. We attributed it to pixels by integrated gradients (after Sundararajan et "
-            f"al., 2017) along {study.n_frames} renderings of the morph line, and by the gradient at "
-            "the distractor. Each map was correlated with an occlusion map, for which one smooth "
-            "patch of the distractor at a time was morphed back to the studied image, at "
-            f"{study.n_occluders} by {study.n_occluders} places.",
+            f"Each of {counted(study.n_targets, f'new {one}')} was compared with its 50% morph "
+            "toward another, upright and inverted, as in the task of Rosen (2003). The evidence "
+            "for a difference, d', was the distance between the deciding units' responses to the "
+            "two images in noise SDs. We attributed it to pixels by integrated gradients (after "
+            f"Sundararajan et al., 2017) along {study.n_frames} renderings of the morph line, and "
+            "by the gradient at the distractor. Each map was correlated with an occlusion map, for "
+            "which one smooth patch of the distractor at a time was morphed back to the studied "
+            f"image, at {study.n_occluders} by {study.n_occluders} places.",
             bootstrap_methods("the pairs"),
         ],
         terms=MAPS | observer_terms(study.observers),
@@ -102,8 +103,8 @@ def attribution(study: "Attribution", results: xr.Dataset) -> Explanation:
             studied,
             studied,
             distractor,
-            f"The observer must tell the studied {one} from its 50% morph with another. The maps show "
-            "which of the changed pixels it relies on.",
+            f"The observer must tell the studied {one} from its 50% morph with another. The maps "
+            "show which of the changed pixels it relies on.",
         ),
         figure="maps",
     )
@@ -126,8 +127,8 @@ def controversial(study: "Controversial", results: xr.Dataset) -> Explanation:
         return (
             f"On the best pair that the search found for '{name}', it gets "
             f"{Estimate(found['accuracy_favoured']).percent} right and '{other}' gets "
-            f"{Estimate(found['accuracy_other']).percent}: a separation of {lead} percentage points, or "
-            f"{fresh} with fresh templates. The best random pair gives {control}."
+            f"{Estimate(found['accuracy_other']).percent}: a separation of {lead} percentage "
+            f"points, or {fresh} with fresh templates. The best random pair gives {control}."
         )
 
     best = results["separation"].sel(source="search", templates="searched", orientation="upright")
@@ -144,34 +145,36 @@ def controversial(study: "Controversial", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"Are there pairs of {one}s that the observer '{first}' tells apart and '{second}' "
-        "does not, and the reverse? Shown to people, such pairs could decide between the two.",
+        question=f"Are there pairs of {one}s that the observer '{first}' tells apart and "
+        f"'{second}' does not, and the reverse? Shown to people, such pairs could decide between "
+        "the two.",
         answer=[
             outcome(first, second),
             outcome(second, first),
-            "Accuracies are exact for these images, so they have no intervals. The images are in the "
-            "folder stimuli.",
+            "Accuracies are exact for these images, so they have no intervals. The images are in "
+            "the folder stimuli.",
         ],
         methods=[
-            "We searched for controversial stimuli (after Golan et al., 2020) for two observers in the "
-            "task of Rosen (2003).",
+            "We searched for controversial stimuli (after Golan et al., 2020) for two observers in "
+            "the task of Rosen (2003).",
             stimulus_methods(study.stimulus),
             feature_methods(study.features, study.stimulus),
             unit_methods(study, results.attrs["width_scale"]),
             "Each member of a pair was studied in turn, upright, with the other as the distractor.",
             decision_methods(study.noise_on),
             *(f"The observer '{name}' had {parameters(o)}." for name, o in observers.items()),
-            f"An evolution strategy took {counted(results.sizes['evaluated'], 'step')}. It drew random "
-            f"pairs at first, and then refined the best {study.n_targets} in each direction, by trying "
-            f"{counted(study.n_partners, 'morph')} of each in a step. The control was the best of "
-            f"{results.sizes['random_pair']:,} random pairs, as many as the search evaluated. The chosen "
-            "pairs were scored again by observers tuned to a fresh set of templates.",
+            f"An evolution strategy took {counted(results.sizes['evaluated'], 'step')}. It drew "
+            f"random pairs at first, and then refined the best {study.n_targets} in each "
+            f"direction, by trying {counted(study.n_partners, 'morph')} of each in a step. The "
+            f"control was the best of {results.sizes['random_pair']:,} random pairs, as many as "
+            "the search evaluated. The chosen pairs were scored again by observers tuned to a "
+            "fresh set of templates.",
         ],
         terms={"Separation": "The favoured observer's accuracy on a pair, minus the other's."}
         | observer_terms(observers),
         trial=TrialPicture(
-            "The best pair in each direction. The observer studies one member, and must then pick it "
-            "from the two. Guessing gets half right.",
+            "The best pair in each direction. The observer studies one member, and must then pick "
+            "it from the two. Guessing gets half right.",
             rows,
         ),
         figure="separation",
@@ -191,8 +194,9 @@ def fisher(study: "Fisher", results: xr.Dataset) -> Explanation:
             results, "threshold", "ci", axis=axis, layer="pixels", orientation="upright"
         )
         return (
-            f"For {axis}, {layer_words(top)} can just detect {upright.words(AXES[axis])} in an upright "
-            f"{one}, and {inverted} in an inverted one. The pixels can detect {pixels.rounded}."
+            f"For {axis}, {layer_words(top)} can just detect {upright.words(AXES[axis])} in an "
+            f"upright {one}, and {inverted} in an inverted one. The pixels can detect "
+            f"{pixels.rounded}."
         )
 
     steps = study.step
@@ -210,36 +214,39 @@ def fisher(study: "Fisher", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"How small a change in a {one}'s identity, viewpoint or lighting can each layer of "
-        f"{model_name(study.features)} signal?",
+        question=f"How small a change in a {one}'s identity, viewpoint or lighting can each layer "
+        f"of {model_name(study.features)} signal?",
         answer=[
             *map(outcome, AXES),
-            "Smaller is better. Every layer gets the same noise per unit and inherits none, so a layer "
-            "can beat the one that feeds it.",
+            "Smaller is better. Every layer gets the same noise per unit and inherits none, so a "
+            "layer can beat the one that feeds it.",
         ],
         methods=[
             stimulus_methods(study.stimulus),
             feature_methods(study.features, study.stimulus),
             unit_methods(study, results.attrs["width_scale"]),
-            f"They had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. Every unit of "
-            f"every layer had independent Gaussian noise, with a noise SD of {study.noise:g}. For "
-            f"{counted(study.n_objects, f'new {one}')}, the image's slope was a central difference of "
-            f"{steps.identity:g}% of a morph line, {steps.viewpoint:g} degrees of turn or "
-            f"{steps.lighting:g} degrees of lamp elevation. Each image was the mean of "
-            f"{counted(study.n_renders, 'jittered rendering')}. Automatic differentiation carried the "
-            "slope through the model. Fisher information was the summed squared slope over the noise "
-            "variance, averaged over objects, and the threshold (d' = 1) was its inverse square root. As "
-            f"a check, an ideal observer did {study.n_trials:,} trials on each rendered change.",
+            f"They had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. Every "
+            "unit of every layer had independent Gaussian noise, with a noise SD of "
+            f"{study.noise:g}. For {counted(study.n_objects, f'new {one}')}, the image's slope was "
+            f"a central difference of {steps.identity:g}% of a morph line, {steps.viewpoint:g} "
+            f"degrees of turn or {steps.lighting:g} degrees of lamp elevation. Each image was the "
+            f"mean of {counted(study.n_renders, 'jittered rendering')}. Automatic differentiation "
+            "carried the slope through the model. Fisher information was the summed squared slope "
+            "over the noise variance, averaged over objects, and the threshold (d' = 1) was its "
+            f"inverse square root. As a check, an ideal observer did {study.n_trials:,} trials on "
+            "each rendered change.",
             bootstrap_methods(f"the {one}s"),
         ],
         terms={
-            "Fisher information": "How much a noisy population's responses say about a small change.",
+            "Fisher information": "How much a noisy population's responses say about a small "
+            "change.",
             "Threshold": "The change at which an ideal observer reaches d' = 1.",
-            "Ideal observer": "One that knows both patterns of responses, and so errs only by noise.",
+            "Ideal observer": "One that knows both patterns of responses, and so errs only by "
+            "noise.",
         },
         trial=TrialPicture(
-            f"In a trial, the ideal observer must tell the unchanged {one} from a changed one. These "
-            "are the smallest, a middle and the largest change that were tried.",
+            f"In a trial, the ideal observer must tell the unchanged {one} from a changed one. "
+            "These are the smallest, a middle and the largest change that were tried.",
             rows,
         ),
         figure="thresholds",
@@ -255,8 +262,8 @@ def metamers(study: "Metamers", results: xr.Dataset) -> Explanation:
         met, distance = own["relative_distance"] < criterion, own["relative_distance"]
         if not met.any():
             return (
-                f"At {layer_words(layer)} the search found no metamer: its best relative distance is "
-                f"{float(distance.min()):.2g}. That says nothing about what the layer discards."
+                f"At {layer_words(layer)} the search found no metamer: its best relative distance "
+                f"is {float(distance.min()):.2g}. That says nothing about what the layer discards."
             )
         return (
             f"At {layer_words(layer)}, the search found a metamer from {int(met.sum())} of "
@@ -271,8 +278,8 @@ def metamers(study: "Metamers", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"What does each layer of {model_name(study.features)} keep of a {one}, and what does "
-        "it discard?",
+        question=f"What does each layer of {model_name(study.features)} keep of a {one}, and what "
+        "does it discard?",
         answer=[
             *map(outcome, layers),
             "A layer whose metamers all look like the target keeps the image. A correlation near 0 "
@@ -280,15 +287,16 @@ def metamers(study: "Metamers", results: xr.Dataset) -> Explanation:
         ],
         methods=[
             *_search_methods(study, results),
-            f"It lowered the distance between a layer's responses to the image and to one new {one}. We "
-            "called an image a metamer if, for the unaltered model, that distance was under "
-            f"{criterion:g} times the median distance between {study.n_objects} other {one}s.",
+            "It lowered the distance between a layer's responses to the image and to one new "
+            f"{one}. We called an image a metamer if, for the unaltered model, that distance was "
+            f"under {criterion:g} times the median distance between {study.n_objects} other "
+            f"{one}s.",
         ],
         terms={
-            "Metamer": "An image that differs from the target, but gives nearly the same responses in "
-            "a layer.",
-            "Relative distance": "The distance from the target's responses, over the median distance "
-            "between different objects.",
+            "Metamer": "An image that differs from the target, but gives nearly the same responses "
+            "in a layer.",
+            "Relative distance": "The distance from the target's responses, over the median "
+            "distance between different objects.",
         },
         trial=TrialPicture(
             "The search starts from noise, and changes it until a layer responds as it does to the "
@@ -308,9 +316,10 @@ def preferred(study: "Preferred", results: xr.Dataset) -> Explanation:
         row = table.loc[layer]
         more = "more" if row["synthesised"] > row["best_real"] else "no more"
         return (
-            f"At {layer_words(layer)}, an image made from noise drives unit {study.unit} {more} than the "
-            f"best real image does: {plain(row['synthesised'])} against {plain(row['best_real'])}. That "
-            f"image is '{row['best_image']}', and the median real one gives {plain(row['median_real'])}."
+            f"At {layer_words(layer)}, an image made from noise drives unit {study.unit} {more} "
+            f"than the best real image does: {plain(row['synthesised'])} against "
+            f"{plain(row['best_real'])}. That image is '{row['best_image']}', and the median real "
+            f"one gives {plain(row['median_real'])}."
         )
 
     first, over = results.isel(layer=0), study.pooling.over
@@ -335,8 +344,9 @@ def preferred(study: "Preferred", results: xr.Dataset) -> Explanation:
         ],
         methods=[
             *_search_methods(study, results),
-            f"It raised the response of unit {study.unit} of a layer. For comparison we ranked {real} "
-            "by that unit's response. All reported responses are those of the unaltered model.",
+            f"It raised the response of unit {study.unit} of a layer. For comparison we ranked "
+            f"{real} by that unit's response. All reported responses are those of the unaltered "
+            "model.",
         ],
         terms={"Preferred image": "An image to which a unit responds as strongly as it can."},
         trial=TrialPicture(
@@ -353,7 +363,8 @@ def _search_methods(study: "SynthesisStudy", results: xr.Dataset) -> list[str]:
     units = (
         sentences(
             unit_methods(study, results.attrs.get("width_scale")),
-            f"The tuned units had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}.",
+            f"The tuned units had {counted(study.n_afferents, 'afferent')} and sigma "
+            f"{study.sigma:g}.",
             "The pooled units formed C3." * ("c3" in layers),
         )
         if {"tuned", "c3"} & set(layers)
@@ -364,6 +375,6 @@ def _search_methods(study: "SynthesisStudy", results: xr.Dataset) -> list[str]:
         feature_methods(study.features, study.stimulus),
         units,
         f"For {listing(map(layer_words, layers))}, a gradient search changed "
-        f"{counted(study.n_starts, 'noise image')} for up to {counted(study.n_steps, 'step')}, with "
-        "every candidate rounded to 8 bits.",
+        f"{counted(study.n_starts, 'noise image')} for up to {counted(study.n_steps, 'step')}, "
+        "with every candidate rounded to 8 bits.",
     ]

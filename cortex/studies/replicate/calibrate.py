@@ -50,13 +50,22 @@ class Calibrate(Study):
     15 to 25%, measured on `n_objects` faces. Cars have no fMRI values, so theirs is the summed
     square of the expert's two misses, over `n_draws` sets of cars. Nothing else is looked at. Among
     equal losses, the cell that is fewest steps of the grid from the stimulus as given wins.
+
+    Attributes:
+        stimulus: Faces or cars, with the settings to start from.
+        grid: The values of `gamma`, `spread` and `lamp_elevation` that are crossed.
+        n_templates: How many objects the units are tuned to. None is the thesis's number.
+        n_objects: How many faces the fMRI fraction is measured on.
+        n_draws: How many sets of cars the expert is scored on.
+        reading: What the thesis's noise is taken to mean: `both`, `target`, `squared` or `uniform`.
+            See `NoiseReadings`.
     """
 
     no_pooling = "the thesis's fMRI values and experts have no pooling"
 
     stimulus: ObjectClass
     grid: StimulusGrid = StimulusGrid()
-    n_templates: TemplateCount | None = None  # None is the thesis's number
+    n_templates: TemplateCount | None = None
     n_objects: int = Field(60, ge=2, le=2000)
     n_draws: int = Field(4, ge=1, le=100)
     reading: Reading = "both"

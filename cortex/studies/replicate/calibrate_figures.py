@@ -33,7 +33,9 @@ def calibration(results: xr.Dataset) -> Iterator[Plate]:
     row[0].set_ylabel("Spread of shapes")
     figure.colorbar(image, ax=list(row), label="Loss")
     yield Plate(
-        "loss", figure, "How far each stimulus is from the thesis. The star is the nearest."
+        "loss",
+        figure,
+        "How far each stimulus is from the numbers of Rosen (2003). The star is the nearest.",
     )
 
 

@@ -73,7 +73,8 @@ def calibrate(study: "Calibrate", results: xr.Dataset) -> Explanation:
         inside = sum(FMRI_RANGE[0] <= value <= FMRI_RANGE[1] for value in values)
         outcome = (
             f"They give fMRI fractions of {listing(f'{plain(round(x, 0))}%' for x in values)}, of "
-            f"which {inside} of {len(values)} lie within the thesis's {FMRI_RANGE[0]} to {FMRI_RANGE[1]}%."
+            f"which {inside} of {len(values)} lie within the thesis's {FMRI_RANGE[0]} to "
+            f"{FMRI_RANGE[1]}%."
         )
         image = results["examples"].sel(stimuli="calibrated").values[0]
         caption = "The units' mean activity is measured for each calibrated face both ways up."
@@ -82,8 +83,8 @@ def calibrate(study: "Calibrate", results: xr.Dataset) -> Explanation:
         paper = design.thesis["expert"]
         outcome = (
             f"With them the expert gets {float(best['expert_upright']):.0%} right upright and "
-            f"{float(best['expert_inverted']):.0%} inverted, where the thesis has {paper.upright:.0%} "
-            f"and {paper.inverted:.0%}."
+            f"{float(best['expert_inverted']):.0%} inverted, where the thesis has "
+            f"{paper.upright:.0%} and {paper.inverted:.0%}."
         )
         trial, terms = morph_trial(design), observer_terms({"expert": design.observers["expert"]})
     return explained(
@@ -92,8 +93,9 @@ def calibrate(study: "Calibrate", results: xr.Dataset) -> Explanation:
         question=f"The {one}s of {THESIS}, the thesis, are not available. Which settings make our "
         f"{one}s behave most like them in the HMAX model?",
         answer=[
-            f"Of {counted(len(study.cells), 'combination')}, the nearest is gamma {cell['gamma']:g}, a "
-            f"spread of {cell['spread']:g} and a lamp at {cell['lamp_elevation']:g} degrees.",
+            f"Of {counted(len(study.cells), 'combination')}, the nearest is gamma "
+            f"{cell['gamma']:g}, a spread of {cell['spread']:g} and a lamp at "
+            f"{cell['lamp_elevation']:g} degrees.",
             outcome,
             "These numbers were fitted, so they are no evidence for the thesis.",
         ],
@@ -133,7 +135,8 @@ def noise_readings(study: "NoiseReadings", results: xr.Dataset) -> Explanation:
             + (
                 "It is also nearest for the cars' novice, which is the independent check."
                 if on_faces[1] == on_cars[1]
-                else f"But '{on_cars[1]}' is nearest for the cars' novice, so no reading wins on both."
+                else f"But '{on_cars[1]}' is nearest for the cars' novice, so no reading wins on "
+                "both."
             ),
             sentences(
                 "Under the default reading, 'both', the face novice gets "
@@ -145,8 +148,9 @@ def noise_readings(study: "NoiseReadings", results: xr.Dataset) -> Explanation:
             ),
         ],
         methods=[
-            f"We compared {len(READINGS)} readings of a noise of s: {'; '.join(READINGS.values())}. "
-            f"Uniform noise was sampled {UNIFORM_DRAWS:,} times, and the others were computed exactly.",
+            f"We compared {len(READINGS)} readings of a noise of s: "
+            f"{'; '.join(READINGS.values())}. Uniform noise was sampled {UNIFORM_DRAWS:,} times, "
+            "and the others were computed exactly.",
             "Under each reading the stimuli were calibrated anew.",
             *(
                 sentences(
@@ -210,8 +214,8 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
             f"We repeated experiments of {THESIS} on {counted(n, 'variant')} of the faces.",
             stimulus_methods(design.stimulus, "Before any change, the stimuli"),
             "The variants set "
-            f"{settings_words({name: '/'.join(values) for name, values in varied.items()}) or 'nothing'}"
-            ", in the combinations that the run's settings list.",
+            f"{settings_words({name: '/'.join(values) for name, values in varied.items()}) or 'nothing'}, "
+            "in the combinations that the run's settings list.",
             feature_methods(first.features, first.stimulus),
             _experiments(run),
             VERDICT_METHODS,
@@ -220,8 +224,8 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
         terms=CLAIM_TERMS
         | STIMULUS_TERMS
         | {
-            "Spread in C2": "How far apart the faces lie for the model: the median squared distance "
-            "from a new face to the templates, over the expert's afferents."
+            "Spread in C2": "How far apart the faces lie for the model: the median squared "
+            "distance from a new face to the templates, over the expert's afferents."
         }
         | observer_terms({k: o for k, o in design.observers.items() if k in ("expert", "novice")}),
         trial=morph_trial(first),
@@ -278,21 +282,22 @@ def _calibration_methods(study: "Calibrate") -> str:
             f"({noise:g}, {sigma:g}, {n})" for noise, sigma, n in FMRI_SETTINGS.values()
         )
         loss = (
-            f"The loss was the summed square of how far the fMRI fractions of {study.n_objects:,} new "
-            f"faces fell outside {FMRI_RANGE[0]} to {FMRI_RANGE[1]}%, at the settings of noise SD, sigma "
-            f"and afferents that {THESIS} names: {settings}."
+            f"The loss was the summed square of how far the fMRI fractions of {study.n_objects:,} "
+            f"new faces fell outside {FMRI_RANGE[0]} to {FMRI_RANGE[1]}%, at the settings of noise "
+            f"SD, sigma and afferents that {THESIS} names: {settings}."
         )
     else:
         loss = sentences(
             pair_methods(design),
-            "The loss was the summed square of how far the expert's upright and inverted accuracy at "
-            f"the 50% morph missed those of {THESIS}, over {counted(study.n_draws, 'set')} of cars.",
+            "The loss was the summed square of how far the expert's upright and inverted accuracy "
+            f"at the 50% morph missed those of {THESIS}, over {counted(study.n_draws, 'set')} of "
+            "cars.",
             f"The expert had {parameters(design.observers['expert'])}.",
         )
     return (
-        f"We crossed gamma {levels(grid.gamma)}, spreads of {levels(grid.spread)}, and lamp elevations "
-        f"of {levels(grid.lamp_elevation, ' degrees')}. {loss} Among equal losses, the combination "
-        "nearest to the starting values won."
+        f"We crossed gamma {levels(grid.gamma)}, spreads of {levels(grid.spread)}, and lamp "
+        f"elevations of {levels(grid.lamp_elevation, ' degrees')}. {loss} Among equal losses, the "
+        "combination nearest to the starting values won."
     )
 
 
@@ -308,7 +313,8 @@ def _experiments(studies: dict[str, Study]) -> str:
         sizes += [f"pooled over {study.pooling.over}"] * (study.pooling.over != "none")
         if study.features != first.features:
             sizes.append(
-                f"{study.features.n_units or 'its own'} {type(study.features).__name__.lower()} features"
+                f"{study.features.n_units or 'its own'} {type(study.features).__name__.lower()} "
+                "features"
             )
         return ", ".join(sizes) or type(study).__name__
 

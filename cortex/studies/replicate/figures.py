@@ -54,6 +54,6 @@ def _verdicts(results: xr.Dataset) -> Plate:
     axes.xaxis.get_major_locator().set_params(integer=True)
     legend(figure, axes)
     caption = (
-        "The verdict on each part of each claim. T is Rosen (2003), and P Leibo et al. (2011)."
+        "The parts of each claim, by verdict. T is Rosen (2003), P Leibo et al. (2011)."
     )
     return Plate("verdicts", figure, caption)

@@ -30,6 +30,10 @@ class NoiseReadings(PaperStudy):
     `n_draws` further sets of identities. The reading whose four scores on faces lie nearest to the
     thesis's is chosen. It earns the default's place only if it is also nearest for the cars'
     novice.
+
+    Attributes:
+        calibration: The `Calibrate` experiments, under the names `faces` and `cars`.
+        n_draws: How many sets of templates and targets each observer is scored on.
     """
 
     parts = {  # noqa: RUF012

@@ -38,9 +38,13 @@ NOTE = (
 class Replicate(PaperStudy):
     """Replication of Rosen (2003) and of Leibo, Mutch & Poggio (2011)
 
-    The `thesis` experiments run at `n_seeds` seeds from `seed` on: as they are, on the standard
-    stimuli, and under the other reading of the noise. The `poster` experiments, which have splits
-    of their own, run once.
+    The thesis's experiments run as they are, on the standard stimuli, and under the other reading
+    of the noise. The poster's, which have splits of their own, run once.
+
+    Attributes:
+        n_seeds: At how many seeds, from `seed` on, the thesis's experiments run.
+        thesis: The experiments of Rosen (2003), by name. None drops one.
+        poster: The same for those of Leibo, Mutch & Poggio (2011).
     """
 
     claims = CLAIMS

@@ -43,9 +43,14 @@ VARIANTS = {
 class Robustness(PaperStudy):
     """Robustness of the thesis's claims
 
-    The `experiments` are judged on each of the `variants`, which are settings of the faces. Each
-    finished experiment is cached, so an interrupted run resumes. The rotation experiment needs
-    twice the images of all the others together, and so runs only with `turned_faces`.
+    The claims about faces are judged on each variant of the faces. Each finished experiment is
+    cached, so an interrupted run resumes.
+
+    Attributes:
+        experiments: The experiments that test the claims, by name.
+        variants: The settings of the faces in each variant, by name.
+        turned_faces: Whether the rotation experiment runs too. It needs twice the images of all the
+            others together.
     """
 
     parts = {  # noqa: RUF012

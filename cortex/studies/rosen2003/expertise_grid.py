@@ -49,6 +49,10 @@ class ExpertiseGrid(ObserverStudy, OnCalibratedStimuli):
     """From expert to novice: the parameter grid
 
     Every combination of the five parameters, upright and inverted, at the 50% morph.
+
+    Attributes:
+        grid: The values of `n_afferents`, `noise`, `n_units`, `n_most_active` and `sigma`. Those of
+            the expert and the novice are always added.
     """
 
     grid: Grid = Grid()

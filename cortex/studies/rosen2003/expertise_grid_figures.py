@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cortex.report.style import Plate, legend, panels
-from cortex.studies.parts.figures import NAMES, numbered, paired_bars, templates_plate
+from cortex.studies.parts.figures import NAMES, paired_bars, templates_plate
+from cortex.studies.rosen2003.thesis_figure import numbered
 
 # The bits of the thesis's S value, least significant first. A set bit keeps the expert's value.
 S_BITS = ("sigma", "n_units", "n_most_active", "n_afferents", "noise")

@@ -153,12 +153,13 @@ def expertise_grid(study: "ExpertiseGrid", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"Which of an observer's five parameters decide how well {model_name(study.features)} "
-        f"recognises {noun(study.stimulus)}s, and how large its inversion effect is?",
+        question="Which of an observer's five parameters decide how well "
+        f"{model_name(study.features)} recognises {noun(study.stimulus)}s, and how large its "
+        "inversion effect is?",
         answer=[
             overview,
-            f"Among those, the mean effect goes {'; '.join(trends)}. These means describe the grid, "
-            "and have no intervals."
+            f"Among those, the mean effect goes {'; '.join(trends)}. These means describe the "
+            "grid, and have no intervals."
             if trends
             else "",
             sentences(*map(named, bases)),
@@ -210,16 +211,16 @@ def fmri(study: "Fmri", results: xr.Dataset) -> Explanation:
             thesis_stimuli(study),
             feature_methods(study.features, study.stimulus),
             unit_methods(study, results.attrs["width_scale"]),
-            f"We showed {counted(study.n_objects, f'new {one}')} upright and turned by 180 degrees. "
-            "Gaussian noise was added to each unit's response, which was then clipped at zero. "
-            "Activity was the exact expectation of that, averaged over all units and images. We "
-            f"crossed {levels(study.n_afferents)} afferents, sigma {levels(study.sigma)}, and noise "
-            f"SD {levels(study.noise)}.",
+            f"We showed {counted(study.n_objects, f'new {one}')} upright and turned by 180 "
+            "degrees. Gaussian noise was added to each unit's response, which was then clipped at "
+            "zero. Activity was the exact expectation of that, averaged over all units and images. "
+            f"We crossed {levels(study.n_afferents)} afferents, sigma {levels(study.sigma)}, and "
+            f"noise SD {levels(study.noise)}.",
             bootstrap_methods(f"the new {one}s"),
         ],
         terms={
-            "fMRI fraction": "Upright minus inverted activity, as a percentage of the inverted. The "
-            "mean response of all units stands for the fMRI signal."
+            "fMRI fraction": "Upright minus inverted activity, as a percentage of the inverted. "
+            "The mean response of all units stands for the fMRI signal."
         },
         trial=inversion_picture(
             image,
@@ -270,9 +271,10 @@ def rotation(study: "Rotation", results: xr.Dataset) -> Explanation:
             unit_methods(study, results.attrs["width_scale"]),
             pair_methods(study),
             "On each trial the observer studied a target in the standard view, and then chose "
-            f"between it and a distractor, both turned in depth by {levels(study.angles, ' degrees')}. "
-            "All three images were upright, or all were inverted. The partner's share in the "
-            f"distractor took the values {levels(study.morphs)}, and we report 0.5.",
+            "between it and a distractor, both turned in depth by "
+            f"{levels(study.angles, ' degrees')}. All three images were upright, or all were "
+            "inverted. The partner's share in the distractor took the values "
+            f"{levels(study.morphs)}, and we report 0.5.",
             decision_methods(study.noise_on),
             "It read either the view-tuned or the pooled units, with "
             f"{counted(study.n_afferents, 'afferent')}, sigma {study.sigma:g} and a noise SD of "
@@ -283,8 +285,8 @@ def rotation(study: "Rotation", results: xr.Dataset) -> Explanation:
         | {
             "VTU": "A view-tuned unit, which is tuned to one stored image of one template.",
             "VIU": "A view-invariant unit, which pools the VTUs of one template.",
-            "Matrix A": "How one template's VTUs respond to its own stored images. If its condition "
-            "number is large, the least-squares weights of its VIU are unstable.",
+            "Matrix A": "How one template's VTUs respond to its own stored images. If its "
+            "condition number is large, the least-squares weights of its VIU are unstable.",
         },
         trial=choice_picture(
             studied,
@@ -318,7 +320,8 @@ def _morph_design(study: "Inversion", results: xr.Dataset) -> str:
         unit_methods(study, results.attrs["width_scale"]),
         pair_methods(study),
         MORPH_TRIAL,
-        f"The partner's share in the distractor took the values {levels(study.morphs)}, and we report 0.5.",
+        f"The partner's share in the distractor took the values {levels(study.morphs)}, and we "
+        "report 0.5.",
     )
 
 

@@ -38,6 +38,14 @@ class Fmri(ObjectStudy, OnCalibratedStimuli):
     """The fMRI fraction
 
     How much more active all the units are, on average, for upright than for inverted objects.
+
+    Attributes:
+        n_templates: How many objects the units are tuned to.
+        n_objects: How many new objects are shown.
+        n_afferents: The numbers of features that a unit takes as its input. Each is crossed with
+            every noise and sigma.
+        noise: The SDs of the noise on each unit, whose peak response is 1.
+        sigma: The tuning widths.
     """
 
     n_templates: TemplateCount = THESIS_TEMPLATES

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import xarray as xr
 
 from cortex.report.style import Plate, curve, legend, nth_marker, panels
-from cortex.studies.parts.figures import NAMES, numbered, templates_plate
+from cortex.studies.parts.figures import NAMES, templates_plate
+from cortex.studies.rosen2003.thesis_figure import numbered
 
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
@@ -39,5 +40,5 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         "3.3",
         figure,
         "The fMRI fraction, with 95% intervals over identities. The grey band is the "
-        "15 to 25% that the thesis accepts. Activity is rectified after the noise is added.",
+        "15 to 25% that Rosen (2003) accepts. Activity is rectified after the noise is added.",
     )

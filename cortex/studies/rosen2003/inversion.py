@@ -44,11 +44,19 @@ class Inversion(ObserverStudy, OnCalibratedStimuli, OnPeople):
     """The inversion effect as expertise
 
     Observers with units tuned to upright objects tell a studied object from its morphs, with all
-    images upright or all inverted.
+    images upright or all inverted. With photographs, they study one and then tell another of that
+    person from one of somebody else.
 
-    With photographs, they study one and then tell another of that person from one of somebody
-    else. Each of up to `n_targets` people meets up to `n_partners` others in `n_trials` trials,
-    and `n_templates=None` makes templates of half of the people.
+    Attributes:
+        stimulus: A 3-D class, or photographs with the label `identity`.
+        n_templates: How many objects or people the units are tuned to. With photographs, None is
+            half of the people.
+        n_targets: How many new objects are tested, or the most people who are.
+        morphs: The partner's shares in the distractors. They must include 0.5.
+        baseline: Whether to add the control `pixels`: the first observer, with a thumbnail in place
+            of the features.
+        n_photographs: The most photographs that are taken of one person.
+        n_trials: With photographs, how many trials a person has against each partner.
     """
 
     rendered_only = ("morphs", "views", "lamps", *EXPRESSION_SETTINGS)
@@ -58,9 +66,8 @@ class Inversion(ObserverStudy, OnCalibratedStimuli, OnPeople):
     n_templates: TemplateCount | None = THESIS_TEMPLATES  # type: ignore[assignment]
     n_targets: int = Field(ObserverStudy.model_fields["n_targets"].default, ge=3, le=1000)
     morphs: Morphs = THESIS_MORPHS
-    # Adds the observer `pixels`: the first observer, with a thumbnail in place of the features.
     baseline: bool = True
-    n_photographs: int = Field(50, ge=2, le=1000)  # the most that are taken of one person
+    n_photographs: int = Field(50, ge=2, le=1000)
     n_trials: int = Field(30, ge=1, le=200)
 
     @classmethod

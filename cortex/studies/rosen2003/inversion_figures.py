@@ -6,7 +6,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from cortex.report.style import Plate, chance, curve, legend, nth_marker, panels, sheet, tick
-from cortex.studies.parts.figures import SHARE, examples_plate, morph_row, numbered, paired_bars
+from cortex.studies.parts.figures import SHARE, examples_plate, morph_row, paired_bars
+from cortex.studies.rosen2003.thesis_figure import numbered
 from cortex.tasks.recognition import HEADLINE_MORPH
 
 
@@ -25,13 +26,14 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         "stimuli",
         sheet({"Templates": (results["templates"].values, []), **morph_row(results)}),
         "Some of the objects that units are tuned to, and the distractors between one target and "
-        "one partner (compare Figures 2.3 and 2.4). Inversion turns an image by 180 degrees.",
+        "one partner (compare Figures 2.3 and 2.4 of Rosen, 2003). Inversion turns an image by 180 "
+        "degrees.",
     )
     yield Plate(
         "accuracy",
         _bars(results.sel(morph=HEADLINE_MORPH)),
-        "Accuracy against the 50% morph. Lines are 95% intervals over identities, and the dotted "
-        "line is chance.",
+        "Each observer's accuracy when the distractor is the 50% morph. Lines are 95% intervals "
+        "over identities, and the dotted line is chance.",
     )
     figure, axes = _by_orientation(results, "accuracy", "ci", "Proportion correct")
     for panel in axes:

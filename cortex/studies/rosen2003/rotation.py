@@ -40,6 +40,19 @@ class Rotation(ObjectStudy, OnCalibratedStimuli):
 
     An observer studies the standard view, then tells the object from its morph with both turned.
     It reads either the view-tuned units (VTUs) or the view-invariant units (VIUs) that pool them.
+
+    Attributes:
+        n_templates: How many objects the units are tuned to.
+        n_targets: How many new objects are studied and tested.
+        n_partners: How many further objects each target is morphed with to make distractors. With
+            None, the targets are morphed with each other.
+        angles: The turns of the two alternatives, in degrees.
+        morphs: The partner's shares in the distractors. They must include 0.5.
+        noise_on: Whether `both` alternatives get noise, or the `target` alone.
+        n_afferents: How many features each unit takes as its input.
+        noise: The SD of the noise on each unit, whose peak response is 1.
+        n_most_active: How many of the most active units decide a trial.
+        sigma: The units' tuning width.
     """
 
     n_templates: TemplateCount = 95

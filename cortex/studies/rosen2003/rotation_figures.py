@@ -6,7 +6,7 @@ import matplotlib as mpl
 import xarray as xr
 
 from cortex.report.style import Plate, chance, curve, legend, panels, sheet
-from cortex.studies.parts.figures import numbered
+from cortex.studies.rosen2003.thesis_figure import numbered
 from cortex.tasks.recognition import HEADLINE_MORPH
 
 LAYERS = {"vtu": "View-tuned units", "viu": "View-invariant units"}

@@ -36,8 +36,9 @@ def extract(study: "Extract", results: xr.Dataset) -> Explanation:
         question=f"How does {model_name(study.features)} respond to each of these images?",
         answer=[
             shard * (study.shard is not None),
-            f"The file results.nc holds the responses to {counted(n, 'image')}, with this many values "
-            f"for each image: {sizes}.{exports * bool(study.formats and study.shard is None)}",
+            f"The file results.nc holds the responses to {counted(n, 'image')}, with this many "
+            "values for each image: "
+            f"{sizes}.{exports * bool(study.formats and study.shard is None)}",
             f"{counted(skipped, 'image')} could not be used; a table below says why."
             * bool(skipped),
         ],
@@ -63,8 +64,8 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
         ratio = (table["same_identity"] / table["other_identity"]).dropna()
         nearer = [layer_words(layer) for layer in ratio.index[ratio < 1]]
         answer = [
-            "On average, two images of one identity lie nearer together than those of two identities "
-            f"in {listing(nearer) or 'no layer'}.",
+            "On average, two images of one identity lie nearer together than those of two "
+            f"identities in {listing(nearer) or 'no layer'}.",
             "The distance within an identity, as a share of that between identities, is "
             f"{listing(f'{share:.2f} in {layer_words(layer)}' for layer, share in ratio.items())}."
             * bool(len(ratio)),
@@ -73,7 +74,8 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
         means = (f"{plain(mean)} in {layer_words(layer)}" for layer, mean in table["mean"].items())
         answer = [
             f"The mean dissimilarity is {listing(means)}.",
-            "The labels give no comparison of pairs within an identity with pairs between identities.",
+            "The labels give no comparison of pairs within an identity with pairs between "
+            "identities.",
         ]
     shown = (
         f"We showed {counted(study.n_objects, noun(study.stimulus))} at turns of "
@@ -82,8 +84,8 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
     return explained(
         study,
         results,
-        question=f"Which of these images are alike for {model_name(study.features)}, and how does that "
-        "change from layer to layer?",
+        question=f"Which of these images are alike for {model_name(study.features)}, and how does "
+        "that change from layer to layer?",
         answer=[*answer, f"These numbers describe these {n:,} images, and have no intervals."],
         methods=[
             stimulus_methods(study.stimulus),
@@ -94,8 +96,9 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
             f"dissimilarity of two images was {METRICS[study.metric]}.",
         ],
         terms={
-            "Dissimilarity matrix (RDM)": "A table of how differently a layer responds to every two "
-            "images. Layers, models and brains can be compared by these, though their units differ."
+            "Dissimilarity matrix (RDM)": "A table of how differently a layer responds to every "
+            "two images. Layers, models and brains can be compared by these, though their units "
+            "differ."
         },
         trial=_first_examples(
             results,
@@ -118,27 +121,28 @@ def stimuli(study: "Stimuli", results: xr.Dataset) -> Explanation:
         f"{levels(study.morphs)}."
     )
     trials = (
-        f"On each trial of a shuffled two-alternative list, a studied {one} was to be told from one of "
-        f"its morphs, with the keys {study.keys[0]} (left) and {study.keys[1]} (right). Each trial "
-        f"occurred {counted(study.n_repeats, 'time')} with the target on either side."
+        f"On each trial of a shuffled two-alternative list, a studied {one} was to be told from "
+        f"one of its morphs, with the keys {study.keys[0]} (left) and {study.keys[1]} (right). "
+        f"Each trial occurred {counted(study.n_repeats, 'time')} with the target on either side."
     )
     return explained(
         study,
         results,
         question="Which images did this run make, to show to people or to another model?",
         answer=[
-            f"The folder stimuli holds {counted(n, 'image')} of {made}, which its manifest.csv lists."
-            + " Its trials.csv lists two-alternative trials made of them." * study.trials,
-            f"Their mean grey runs from {grey.min():.0f} to {grey.max():.0f} out of 255, background "
-            "included.",
+            f"The folder stimuli holds {counted(n, 'image')} of {made}, which its manifest.csv "
+            "lists." + " Its trials.csv lists two-alternative trials made of them." * study.trials,
+            f"Their mean grey runs from {grey.min():.0f} to {grey.max():.0f} out of 255, "
+            "background included.",
         ],
         methods=[
             stimulus_methods(study.stimulus),
             f"The {one}s were the mesh files themselves." * study.originals,
             morphs * bool(n_morphs),
-            f"{capital(made)} were each drawn at turns of {levels(study.views, ' degrees')}, under lamp "
-            f"elevations of {levels(study.lamps)} and azimuths of {levels(study.azimuths, ' degrees')}, "
-            f"{listing(study.orientations)}. Images were saved as 8-bit PNG files.",
+            f"{capital(made)} were each drawn at turns of {levels(study.views, ' degrees')}, under "
+            f"lamp elevations of {levels(study.lamps)} and azimuths of "
+            f"{levels(study.azimuths, ' degrees')}, {listing(study.orientations)}. Images were "
+            "saved as 8-bit PNG files.",
             trials * study.trials,
         ],
         terms={"Manifest": "A table with a row for each image file, which says what it shows."},

@@ -52,11 +52,21 @@ Images = Iterable[Float[np.ndarray, "row col"]]
 class Stimuli(ObjectStudy):
     """Stimuli as image files
 
-    Every identity and morph in every view, light and orientation. Each identity is morphed with
-    the `n_partners` that follow it. With `originals`, the identities are a folder's own meshes.
+    Every identity and morph in every view, light and orientation.
 
-    `trials` adds a two-alternative trial list, with `keys` for left and right. The last identities
-    are then morphed with the first, so that all are studied equally often.
+    Attributes:
+        n_identities: How many objects are drawn.
+        originals: With `stimulus=meshes`, whether the identities are the folder's own meshes.
+        morphs: The partner's shares in the morphs, if there are to be any.
+        n_partners: Each identity is morphed with this many of those that follow it.
+        views: The turns from the standard view, in degrees.
+        lamps: The lamp's elevations, in degrees. None is the class's own.
+        azimuths: The same for the lamp's azimuths.
+        orientations: `upright`, `inverted` or both.
+        trials: Whether to add a two-alternative trial list. The last identities are then morphed
+            with the first, so that all are studied equally often.
+        keys: The response keys for left and right.
+        n_repeats: How many shuffled blocks of all the trials the list has.
     """
 
     no_pooling = "the stimuli are only drawn, and no model sees them"
@@ -65,7 +75,7 @@ class Stimuli(ObjectStudy):
     originals: bool = False
     morphs: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((), max_length=1000)
     n_partners: int = Field(1, ge=1)
-    # As the user wrote them, since they name the files. None is the class's own lamp.
+    # As the user wrote them, since they name the files.
     views: Levels[Degrees] = (-60, -30, 0, 30, 60)
     lamps: Levels[Degrees] = None  # type: ignore[assignment]
     azimuths: Levels[Degrees] = None  # type: ignore[assignment]

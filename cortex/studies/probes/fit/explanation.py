@@ -38,7 +38,8 @@ def explanation(study: "Fit", results: xr.Dataset) -> Explanation:
 
     def estimates(subject: str) -> str:
         found = (
-            f"a {words} of {Estimate.of(results, 'estimate', 'ci', subject=subject, parameter=name)}"
+            f"a {words} of "
+            f"{Estimate.of(results, 'estimate', 'ci', subject=subject, parameter=name)}"
             for name, words in FITTED.items()
         )
         limited = (results["note"].sel(subject=subject, parameter=list(FITTED)) != "").any()
@@ -64,7 +65,8 @@ def explanation(study: "Fit", results: xr.Dataset) -> Explanation:
         ],
         methods=[
             f"We fitted the observer model of Rosen (2003) to {int(results['n_trials'].sum()):,} "
-            f"two-alternative trials of {counted(len(subjects), 'subject' if study.data else 'simulated subject')}.",
+            "two-alternative trials of "
+            f"{counted(len(subjects), 'subject' if study.data else 'simulated subject')}.",
             *_model_methods(study, results),
             decision_methods(study.noise_on),
             _fit_methods(study, compared=bool(verdict)),

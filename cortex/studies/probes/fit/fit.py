@@ -63,10 +63,28 @@ class Fit(ObjectStudy):
     """Observers fitted to two-alternative data
 
     Each subject's sigma, noise, lapse rate, afferents and most-active count, whether subjects
-    differ, and if so whether in noise or in tuning. Without `data`, the subjects are simulated.
+    differ, and if so whether in noise or in tuning. If the file names each trial's images, the
+    model sees those.
 
-    If the file names each trial's images, the model sees those. `templates` is then a folder of
-    other people, and `turn_inverted` says whether the files of inverted trials are stored upright.
+    Attributes:
+        stimulus: The 3-D class that stands in for the subjects' stimuli, or the folder of their
+            images.
+        data: The file of answers. With None, the subjects are simulated.
+        columns: The names of that file's columns, where they are not recognised unasked.
+        templates: With the subjects' own images, a folder of other people to tune the units to.
+        turn_inverted: Whether the files of inverted trials are stored upright. None works it out.
+        n_templates: How many objects the units are tuned to.
+        n_targets: How many objects stand in for those that the subjects studied.
+        n_partners: How many further objects each target is morphed with to make distractors. With
+            None, the targets are morphed with each other.
+        noise_on: Whether `both` alternatives get noise, or the `target` alone.
+        bounds: The ranges of `sigma`, `noise` and `lapse` that are searched.
+        n_afferents: The numbers of afferents that are searched.
+        n_most_active: The numbers of deciding units that are searched.
+        simulated: Without `data`, the subjects' true parameters, by name.
+        morphs: Without `data`, the partner's shares in the distractors.
+        n_trials: Without `data`, the number of trials for each orientation and morph.
+        recovery: Without `data`, the checks of the fit on further simulated subjects.
     """
 
     rendered_only = ("n_targets", "n_partners", "simulated", "morphs", "n_trials", "recovery")
@@ -83,7 +101,6 @@ class Fit(ObjectStudy):
     bounds: Ranges = Ranges(sigma=(0.04, 1.0), noise=(0.01, 2.0), lapse=(0.001, 0.3))
     n_afferents: Levels[Count] = (20, 80, 160, 256)
     n_most_active: Levels[Count] = (4, 8, 16, 32)
-    # The rest applies only without a file.
     simulated: Named[Subject] = Field(
         {"expert": Subject(), "broad": Subject(n_afferents=20)},
         min_length=1,
@@ -92,7 +109,7 @@ class Fit(ObjectStudy):
     morphs: Annotated[Levels[Annotated[float, Field(gt=0, le=1)]], Field(max_length=MAX_MORPHS)] = (
         THESIS_MORPHS
     )
-    n_trials: Trials = 200  # for each orientation and morph
+    n_trials: Trials = 200
     recovery: Recovery = Recovery()
 
     @field_validator("data", mode="before")
