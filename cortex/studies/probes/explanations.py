@@ -254,7 +254,7 @@ def fisher(study: "Fisher", results: xr.Dataset) -> Explanation:
 
 
 def metamers(study: "Metamers", results: xr.Dataset) -> Explanation:
-    """For each layer, whether the search met the criterion, and how like the target its images are."""
+    """For each layer, whether the search met the criterion, and how like the target it came."""
     one, criterion = noun(study.stimulus), results.attrs["criterion"]
 
     def outcome(layer: str) -> str:

@@ -193,6 +193,7 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
     varied: dict[str, dict[str, None]] = {}
     for name, value in (item for one in study.variants.values() for item in one.items()):
         varied.setdefault(name, {})[str(value)] = None
+    changes = settings_words({name: "/".join(values) for name, values in varied.items()})
     run = {k: s for k, s in study.experiments.items() if study.turned_faces or k != "rotation"}
     return explained(
         study,
@@ -213,9 +214,7 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
         methods=[
             f"We repeated experiments of {THESIS} on {counted(n, 'variant')} of the faces.",
             stimulus_methods(design.stimulus, "Before any change, the stimuli"),
-            "The variants set "
-            f"{settings_words({name: '/'.join(values) for name, values in varied.items()}) or 'nothing'}, "
-            "in the combinations that the run's settings list.",
+            f"The variants combined these settings: {changes}." * bool(changes),
             feature_methods(first.features, first.stimulus),
             _experiments(run),
             VERDICT_METHODS,

@@ -53,7 +53,5 @@ def _verdicts(results: xr.Dataset) -> Plate:
     axes.set(xlabel="Parts of the claim", ylim=(len(claims) - 0.5, -0.5))
     axes.xaxis.get_major_locator().set_params(integer=True)
     legend(figure, axes)
-    caption = (
-        "The parts of each claim, by verdict. T is Rosen (2003), P Leibo et al. (2011)."
-    )
+    caption = "The parts of each claim, by verdict. T is Rosen (2003), P Leibo et al. (2011)."
     return Plate("verdicts", figure, caption)
