@@ -128,7 +128,11 @@ def tick(value: object) -> str:
 def sheet(rows: Mapping[str, Row]) -> Figure:
     """Rows of images, each row with a title and a label under every image."""
     longest = max(len(images) for images, _ in rows.values())
-    figure, grid = panels(len(rows), 1, len(rows) * (WIDTH / max(longest, 5) + 0.45))
+    breaks = sum(
+        max((str(x).count("\n") for x in labels), default=0) for _, labels in rows.values()
+    )
+    height = len(rows) * (WIDTH / max(longest, 5) + 0.45) + 0.14 * breaks
+    figure, grid = panels(len(rows), 1, height)
     for axes, (title, (images, labels)) in zip(grid[:, 0], rows.items(), strict=True):
         axes.imshow(np.hstack(list(images)), cmap="gray", vmin=0, vmax=255, interpolation="none")
         axes.set_xticks((np.arange(len(labels)) + 0.5) * images.shape[-1], labels, parse_math=False)
@@ -138,6 +142,8 @@ def sheet(rows: Mapping[str, Row]) -> Figure:
     return figure
 
 
-def short(name: str, length: int = 11) -> str:
-    """The end of a long name, which is where file names differ."""
-    return name if len(name) <= length else f"…{name[1 - length :]}"
+def short(name: str, length: int = 10, lines: int = 3) -> str:
+    """A name in a few short lines. One that is too long keeps its end, where file names differ."""
+    room = length * lines
+    name = name if len(name) <= room else f"…{name[1 - room :]}"
+    return "\n".join(name[start : start + length] for start in range(0, len(name), length))

@@ -62,11 +62,11 @@ def invariance(study: "Invariance", results: xr.Dataset) -> Explanation:
     rendered, one = isinstance(study.stimulus, ObjectClass), noun(study.stimulus)
     over, at = results.attrs.get("tested", ""), _headline(results)
     scores = [f"{layer_words(k)} {_auc(at.sel(layer=k))}" for k in at["layer"].values.tolist()]
-    best = at["auc"].fillna(0).idxmax("layer").item()
+    best = at["layer"].values[at["auc"].fillna(0) == at["auc"].fillna(0).max()].tolist()
     within = _within(at, over) if np.isfinite(at["radius"]) else "over all images"
     answer = [
-        f"{capital(within)}, the highest AUC is that of {layer_words(best)}: "
-        f"{_auc(at.sel(layer=best))}, where 0.5 is guessing and 1 is perfect.",
+        f"{capital(within)}, the highest AUC is that of {listing(map(layer_words, best))}: "
+        f"{_auc(at.sel(layer=best[0]))}, where 0.5 is guessing and 1 is perfect.",
         f"From the image upward, the AUCs are: {'; '.join(scores)}.",
     ]
     if rendered:
@@ -284,10 +284,11 @@ def _task(study: PosterStudy, tested: list[str], objects: str = "") -> str:
 
 
 def _units(study: PosterStudy, pooling: Pooling, stored: str = "") -> str:
+    factor = f", times {study.relative_sigma:g}" * (study.relative_sigma != 1)
     return sentences(
         "An S3 unit was tuned to each stored image of a template, as a Gaussian function of the "
-        f"distance over all features. Its width was {study.relative_sigma:g} times the median "
-        "distance between the stored images.",
+        "distance over all features. Its width was the median distance between the stored "
+        f"images{factor}.",
         pooling_methods(pooling, stored or stored_at(study, pooling.over)),
         "These pooled units formed C3." * (pooling.over != "none"),
         "Nothing was pooled, so C3 was the same as S3."

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cortex.report.style import GUIDE, Plate, chance, curve, layer_name, legend, panels, sheet
+from cortex.stats.estimates import Estimate
 from cortex.studies.parts.figures import examples_plate
 
 # Each layer keeps its colour and marker in every figure.
@@ -172,16 +173,17 @@ def _crossed(results: xr.Dataset, row_title: str, column_title: str) -> Figure:
         sharex="col",
         sharey=True,
     )
+    gap = " " if grid.shape[1] <= 3 else "\n"  # narrow panels need two lines
     for (i, j), axes in np.ndenumerate(grid):
         one = results[["auc", "sd"]].isel({rows: i, columns: j}).dropna("radius")
         layer_curves(axes, one["auc"], one["sd"])
         chance(axes)
         if i == 0:
-            axes.set_title(column_title.format(one[columns].item()))
+            axes.set_title(column_title.replace(" {", gap + "{").format(one[columns].item()))
         if j == 0:
-            axes.set_ylabel(f"AUC, {row_title.format(one[rows].item())}")
+            axes.set_ylabel(f"AUC,\n{row_title.format(one[rows].item())}")
         label = _radius(one[columns].item())
-        grid[-1, j].set_xlabel(label if grid.shape[1] <= 3 else label.replace(" (", "\n("))
+        grid[-1, j].set_xlabel(label.replace(" (", f"{gap}("))
     legend(figure, grid[0, 0])
     return figure
 
@@ -199,12 +201,10 @@ def _sharing(results: xr.Dataset) -> Figure:
             axes.hlines(y, one["compatibility_low"], one["compatibility_high"], colour, lw=0.7)
             axes.vlines(x, one["gain_low"], one["gain_high"], colour, lw=0.7)
             axes.plot(x, y, color=colour, marker=markers[i], markersize=5)
-        r, low, high = (
-            results[f"correlation{end}"].sel(pairs=pairs).item() for end in ("", "_low", "_high")
-        )
+        r = Estimate.of(results, "correlation", pairs=pairs)
         axes.axhline(0, **GUIDE)
         axes.set(
-            title=f"{pairs.capitalize()}: r = {r:.2f} ({low:.2f} to {high:.2f})",
+            title=f"{pairs.capitalize()}: r = {r.brackets() or 'undefined'}",
             xlabel="Compatibility (correlation of changes)",
         )
     row[0].set_ylabel(f"C3's gain in AUC, within {results.attrs['gain_radius']:g} degrees")

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from cortex.analysis.sharing import compatibility
+from cortex.stats.estimates import Estimate
 from cortex.stats.intervals import identity_counts, resample, summarise
 from cortex.studies.leibo2011.protocol import PosterStudy, Series
 from cortex.studies.leibo2011.rules import HEADLINE_RADIUS
@@ -64,8 +65,8 @@ def template_sharing(
         "Their correlation": results[list(correlation)].to_dataframe(),
     }
     found = "; ".join(
-        "{}, {:.2f} ({:.2f} to {:.2f})".format(*row)
-        for row in frames["Their correlation"].itertuples()
+        f"{pairs}, {Estimate(*row).brackets() or 'undefined'}"
+        for pairs, *row in frames["Their correlation"].itertuples()
     )
     return results.assign_attrs(
         gain_radius=float(scores["radius"]),

@@ -96,7 +96,7 @@ def inversion(study: "Inversion", results: xr.Dataset) -> Explanation:
         study,
         results,
         question=f"Does {model_name(study.features)}, with experience of upright {one}s only, "
-        "recognise them less well upside down? It is tested as observers of differing expertise.",
+        "recognise them less well upside down, as people do faces?",
         answer=[
             _who_is_harmed({name: effects[name] for name in study.observers}),
             *(f"The observer '{name}' {outcome(name)}" for name in study.observers),
@@ -273,8 +273,8 @@ def rotation(study: "Rotation", results: xr.Dataset) -> Explanation:
             "On each trial the observer studied a target in the standard view, and then chose "
             "between it and a distractor, both turned in depth by "
             f"{levels(study.angles, ' degrees')}. All three images were upright, or all were "
-            "inverted. The partner's share in the distractor took the values "
-            f"{levels(study.morphs)}, and we report 0.5.",
+            "inverted.",
+            _shares(study.morphs),
             decision_methods(study.noise_on),
             "It read either the view-tuned or the pooled units, with "
             f"{counted(study.n_afferents, 'afferent')}, sigma {study.sigma:g} and a noise SD of "
@@ -315,13 +315,17 @@ def _who_is_harmed(effects: dict[str, Estimate]) -> str:
     return f"Yes for the observer {listing(harmed)}, but not clearly for {listing(others, 'or')}."
 
 
+def _shares(morphs: tuple[float, ...]) -> str:
+    others = f" We also tested partner's shares of {levels(set(morphs) - {HEADLINE_MORPH})}."
+    return "The reported distractor was the 50% morph." + others * (len(morphs) > 1)
+
+
 def _morph_design(study: "Inversion", results: xr.Dataset) -> str:
     return sentences(
         unit_methods(study, results.attrs["width_scale"]),
         pair_methods(study),
         MORPH_TRIAL,
-        f"The partner's share in the distractor took the values {levels(study.morphs)}, and we "
-        "report 0.5.",
+        _shares(study.morphs),
     )
 
 

@@ -9,7 +9,7 @@ from cortex.stats.estimates import plain
 from cortex.stimuli import ObjectClass
 from cortex.store.explanation import Explanation, TrialPicture
 from cortex.store.features import widths
-from cortex.studies.parts.explaining import capital, counted, explained, levels, listing
+from cortex.studies.parts.explaining import counted, explained, levels, listing
 from cortex.studies.parts.model_words import feature_methods, layer_words, model_name
 from cortex.studies.parts.stimulus_words import noun, stimulus_methods
 
@@ -64,8 +64,11 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
         ratio = (table["same_identity"] / table["other_identity"]).dropna()
         nearer = [layer_words(layer) for layer in ratio.index[ratio < 1]]
         answer = [
-            "On average, two images of one identity lie nearer together than those of two "
-            f"identities in {listing(nearer) or 'no layer'}.",
+            f"In no layer do two images of one identity lie nearer together, "
+            "on average, than images of two identities."
+            if not nearer
+            else f"In {listing(nearer)}, two images of one identity lie nearer together, on "
+            "average, than images of two identities.",
             "The distance within an identity, as a share of that between identities, is "
             f"{listing(f'{share:.2f} in {layer_words(layer)}' for layer, share in ratio.items())}."
             * bool(len(ratio)),
@@ -122,8 +125,9 @@ def stimuli(study: "Stimuli", results: xr.Dataset) -> Explanation:
     )
     trials = (
         f"On each trial of a shuffled two-alternative list, a studied {one} was to be told from "
-        f"one of its morphs, with the keys {study.keys[0]} (left) and {study.keys[1]} (right). "
-        f"Each trial occurred {counted(study.n_repeats, 'time')} with the target on either side."
+        f"one of its morphs, with the keys {study.keys[0]} (left) and {study.keys[1]} (right). The "
+        f"list had {counted(study.n_repeats, 'block')}, each with every trial's target once on "
+        "either side."
     )
     return explained(
         study,
@@ -139,7 +143,7 @@ def stimuli(study: "Stimuli", results: xr.Dataset) -> Explanation:
             stimulus_methods(study.stimulus),
             f"The {one}s were the mesh files themselves." * study.originals,
             morphs * bool(n_morphs),
-            f"{capital(made)} were each drawn at turns of {levels(study.views, ' degrees')}, under "
+            f"We drew {made} at turns of {levels(study.views, ' degrees')}, under "
             f"lamp elevations of {levels(study.lamps)} and azimuths of "
             f"{levels(study.azimuths, ' degrees')}, {listing(study.orientations)}. Images were "
             "saved as 8-bit PNG files.",

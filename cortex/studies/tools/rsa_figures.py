@@ -9,7 +9,9 @@ from cortex.report.style import WIDTH, Plate, layer_name, panels, short
 from cortex.studies.parts.figures import examples_plate
 
 MAX_SIDE = 1000
-MAX_TICKS = 20
+MAX_TICKS = 16
+MAX_COLUMNS = 3
+MAX_LABEL, INCHES_PER_LETTER = 32, 0.05
 MEASURES = {"correlation": "1 - correlation", "euclidean": "Squared distance per unit"}
 
 
@@ -23,19 +25,30 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
     starts = np.flatnonzero(np.r_[True, names[1:] != names[:-1]])
     middles = (starts + np.r_[starts[1:], n] - 1) / 2
     every, step = -(-len(starts) // MAX_TICKS), -(-n // MAX_SIDE)
-    labels = [short(name) for name in names[starts[::every]]]
+    labels = [short(str(name), MAX_LABEL, 1) for name in names[starts[::every]]]
 
-    figure, (row,) = panels(1, len(layers), min(WIDTH / len(layers) + 0.9, 6.5), sharey=True)
-    for axes, layer in zip(row, layers, strict=True):
+    cols = min(len(layers), MAX_COLUMNS)
+    rows, room = -(-len(layers) // cols), INCHES_PER_LETTER * max(map(len, labels))
+    # Matplotlib cuts labels off to keep a panel square, so the figure's height does that instead.
+    height = min((WIDTH - 0.5 - room) / cols, 5) + 1 + room
+    figure, grid = panels(rows, cols, rows * height, sharey=True)
+    for axes in grid.flat[len(layers) :]:
+        axes.remove()
+    for axes, layer in zip(grid.flat, layers, strict=False):
         matrix = results["dissimilarity"].sel(layer=layer).values[::step, ::step]
         extent = (-0.5, n - 0.5, n - 0.5, -0.5)
         top = np.quantile(matrix, 0.99) or None  # so that one odd image does not use up the scale
-        image = axes.imshow(matrix, interpolation="nearest", extent=extent, vmin=0, vmax=top)
+        image = axes.imshow(
+            matrix, interpolation="nearest", aspect="auto", extent=extent, vmin=0, vmax=top
+        )
         axes.set_xticks(middles[::every], labels, rotation=90, fontsize=6, parse_math=False)
         axes.set_yticks(middles[::every], labels, fontsize=6, parse_math=False)
         axes.set_title(layer_name(layer))
         label = MEASURES[results.attrs["metric"]]
-        figure.colorbar(image, location="bottom", label=label, extend="max", shrink=0.9)
-    row[0].set_ylabel(side)
-    caption = "How unlike every two images are" + (f", for one in {step}." if step > 1 else ".")
+        bar = figure.colorbar(image, location="bottom", label=label, extend="max", shrink=0.9)
+        bar.ax.locator_params(nbins=3)
+    for axes in grid[:, 0]:
+        axes.set_ylabel(side)
+    some = f", for one image in {step}" if step > 1 else ""
+    caption = f"How unlike every two images are at each layer{some}. Dark cells are alike."
     yield Plate("rdms", figure, caption)
