@@ -72,14 +72,18 @@ def holistic(study: "Holistic", results: xr.Dataset) -> Explanation:
         return list(sorted_by_side(found)[:2])
 
     def outcome(title: str, shown: list[str], opposite: list[str]) -> str:
-        reverse = f", and clearly reversed for {listing(opposite)}" if opposite else ""
-        return f"The {title} effect is clear for {listing(shown) or 'no observer'}{reverse}."
+        return sentences(
+            f"The {title} effect is clear for {listing(shown)}."
+            if shown
+            else f"No observer clearly shows the {title} effect.",
+            f"It is reversed for {listing(opposite)}." * bool(opposite),
+        )
 
     answer, like_people = [], set(names)
     for measure in ("composite", "part-whole"):
         shown, opposite = by_side(measure, "effect", orientation="upright")
         shrunk = [name for name in by_side(measure, "change")[0] if name in shown]
-        inverted = f"Inversion clearly shrinks it for {listing(shrunk) or 'none of them'}."
+        inverted = f"Inversion clearly shrinks the effect for {listing(shrunk) or 'nobody'}."
         answer.append(sentences(outcome(measure, shown, opposite), inverted * bool(shown)))
         like_people &= set(shrunk)
     for title, sign in (("spacing", -1), ("Thatcher", 1)):
@@ -172,6 +176,7 @@ def inversion_cues(study: "InversionCues", results: xr.Dataset) -> Explanation:
 
     design = study.design(displays[0], Pixels())
     expert, sigmas = design.observers["expert"], results["sigma"].values
+    stimuli = [study.design(d, Pixels()).stimulus for d in displays]
     shown = {d: morph_trial(study.design(d, Pixels())) for d in displays}
     return explained(
         study,
@@ -190,7 +195,7 @@ def inversion_cues(study: "InversionCues", results: xr.Dataset) -> Explanation:
             *(f"'{d}': {DISPLAYS[d][1]}" for d in displays if d != "whole"),
             f"We compared {counted(len(study.encoders), 'kind')} of features.",
             *(
-                f"'{name}': {feature_methods(features, study.stimulus)}"
+                f"'{name}': {feature_methods(features, *stimuli)}"
                 for name, features in study.encoders.items()
             ),
             unit_methods(design, None),
@@ -252,8 +257,8 @@ def training(study: "Training", results: xr.Dataset) -> Explanation:
             f"We tested the suggestion of {THESIS} that training sets the size of the inversion "
             "effect.",
             class_methods(classes),
-            feature_methods(study.features, study.stimulus),
-            unit_methods(study, None, f"up to {study.n_templates:,} upright members of a class"),
+            feature_methods(study.features, *classes.values()),
+            unit_methods(study, None, f"the upright members of a class that had been met"),
             f"A new unit had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. "
             f"The observer met {levels(study.experience)} members. At each of these stages, every "
             "unit's sigma and its weights on the features (from 0 to 1) took "

@@ -27,6 +27,8 @@ from cortex.studies.parts.stimulus_words import own_settings
 BORDERS = {
     "zero": "Images were continued with black beyond their frame.",
     "inside": "S1 filters that reached beyond an image's frame were left out.",
+    "either": "Images on black were continued with black beyond their frame. For the others, S1 "
+    "filters that reached beyond the frame were left out.",
 }
 # Each of `HMAXFeatures.changes`, to follow "ours had".
 CHANGES = {
@@ -69,12 +71,12 @@ def model_name(features: Features) -> str:
     return f"the model {type(features).__name__}"
 
 
-def feature_methods(features: Features, stimulus: Stimulus) -> str:
-    """How images of this stimulus became features."""
+def feature_methods(features: Features, stimulus: Stimulus, *others: Stimulus) -> str:
+    """How images of this stimulus, and of any `others` with encoders of their own, were encoded."""
     if isinstance(features, HMAXFeatures):
-        return sentences(
-            _hmax(features), _variant(features), BORDERS[features.borders_for(stimulus)]
-        )
+        first, *different = {features.borders_for(one) for one in (stimulus, *others)}
+        borders = BORDERS["either" if different else first]
+        return sentences(_hmax(features), _variant(features), borders)
     if isinstance(features, HMAXEncoder):
         return (
             "Images were encoded by a custom HMAX model (after Riesenhuber & Poggio, 1999) with "
@@ -129,7 +131,7 @@ def layer_words(layer: str) -> str:
     """A layer as a sentence names it."""
     names = {
         "tuned": "the tuned units",
-        "pooled": "the pooled units",
+        "pooled": "the pooled layer",
         "features": "the features",
         PIXELS: "the pixels",
     }

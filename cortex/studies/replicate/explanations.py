@@ -189,7 +189,7 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
     )
     design = study.experiments["inversion"]
     assert isinstance(design, Inversion)
-    first = design.replace(stimulus=design.stimulus.replace(**next(iter(study.variants.values()))))
+    stimuli = [design.stimulus.replace(**settings) for settings in study.variants.values()]
     varied: dict[str, dict[str, None]] = {}
     for name, value in (item for one in study.variants.values() for item in one.items()):
         varied.setdefault(name, {})[str(value)] = None
@@ -215,7 +215,7 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
             f"We repeated experiments of {THESIS} on {counted(n, 'variant')} of the faces.",
             stimulus_methods(design.stimulus, "Before any change, the stimuli"),
             f"The variants combined these settings: {changes}." * bool(changes),
-            feature_methods(first.features, first.stimulus),
+            feature_methods(design.features, *stimuli),
             _experiments(run),
             VERDICT_METHODS,
             bootstrap_methods("the test faces"),
@@ -227,7 +227,7 @@ def robustness(study: "Robustness", results: xr.Dataset) -> Explanation:
             "distance from a new face to the templates, over the expert's afferents."
         }
         | observer_terms({k: o for k, o in design.observers.items() if k in ("expert", "novice")}),
-        trial=morph_trial(first),
+        trial=morph_trial(design.replace(stimulus=stimuli[0])),
         figure="claims",
     )
 

@@ -30,7 +30,7 @@ SHOWN: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def figures(results: xr.Dataset) -> Iterator[Plate]:
-    """The verdicts, then those of each experiment's figures at the first seed that a claim needs."""
+    """The verdicts, then the first seed's figures that a claim needs."""
     if "check_part" in results:
         yield _verdicts(results)
     for name, part in unnest(results).items():

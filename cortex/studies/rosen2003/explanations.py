@@ -12,6 +12,7 @@ from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store.explanation import Explanation, TrialPicture
 from cortex.studies.parts.explaining import (
     bootstrap_methods,
+    capital,
     claims_answer,
     counted,
     explained,
@@ -53,8 +54,8 @@ THESIS = "Rosen (2003)"
 PARAMETERS = {
     "n_afferents": "afferents",
     "noise": "noise SD",
-    "n_units": "number of units",
-    "n_most_active": "number of most active units that decide",
+    "n_units": "units",
+    "n_most_active": "deciding units",
     "sigma": "sigma",
 }
 
@@ -137,7 +138,7 @@ def expertise_grid(study: "ExpertiseGrid", results: xr.Dataset) -> Explanation:
     for name, words in PARAMETERS.items():
         if len(means := effect.groupby(name).mean().round().astype(int)) > 1:
             (least, first), *_, (most, last) = means.items()
-            trends.append(f"from {first} to {last} points with the {words} ({least:g} to {most:g})")
+            trends.append(f"{words} {least:g} to {most:g}: {first} to {last} points")
 
     def named(name: str) -> str:
         upright, inverted = (
@@ -158,8 +159,8 @@ def expertise_grid(study: "ExpertiseGrid", results: xr.Dataset) -> Explanation:
         "inversion effect is?",
         answer=[
             overview,
-            f"Among those, the mean effect goes {'; '.join(trends)}. These means describe the "
-            "grid, and have no intervals."
+            "Among those, the mean effect changes with each parameter as follows. "
+            f"{capital('; '.join(trends))}. These means describe the grid, and have no intervals."
             if trends
             else "",
             sentences(*map(named, bases)),

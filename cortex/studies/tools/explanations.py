@@ -64,7 +64,7 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
         ratio = (table["same_identity"] / table["other_identity"]).dropna()
         nearer = [layer_words(layer) for layer in ratio.index[ratio < 1]]
         answer = [
-            f"In no layer do two images of one identity lie nearer together, "
+            "In no layer do two images of one identity lie nearer together, "
             "on average, than images of two identities."
             if not nearer
             else f"In {listing(nearer)}, two images of one identity lie nearer together, on "

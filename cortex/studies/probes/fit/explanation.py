@@ -82,7 +82,7 @@ def _model_methods(study: "Fit", results: xr.Dataset) -> list[str]:
         n_units = len(shown.population.templates)
         return [
             stimulus_methods(shown.folder, "The model saw the subjects' own images. These"),
-            feature_methods(study.features, study.stimulus),
+            feature_methods(study.features, shown.folder),
             unit_methods(
                 study, None, f"{n_units:,} examples of identities that occurred in no trial"
             ),
