@@ -31,6 +31,9 @@ from cortex.stimuli.presentation import framing_of
 from cortex.stimuli.stimulus import GivenSet, Photographs
 from cortex.store import Cache
 from cortex.store.dictionaries import dictionary_dataset
+from cortex.store.explanation import Explanation
+from cortex.studies.parts.general_explanation import general_explanation
+from cortex.studies.parts.parameters import with_inherited_parameters
 from cortex.studies.parts.pooling import Pooling
 from cortex.studies.result import Result, record
 
@@ -46,7 +49,8 @@ SHARED = ("seed", "cache_dir", "cache_gigabytes")
 class Study(Settings):
     """An experiment's settings, which are the whole config. A new one defines `run` and `table`.
 
-    The first line of a subclass's docstring is the title of its report.
+    The first line of a subclass's docstring is the title of its report. The parameters that it
+    inherits are added to its `Attributes:`.
 
     Attributes:
         stimulus: A 3-D class, a `Folder` or a `StimulusSet`.
@@ -54,6 +58,7 @@ class Study(Settings):
         pooling: What templates are stored under, and how their units combine.
         seed: Decides everything random: identities, patches, subsets and intervals.
         cache_dir: Where features are kept. None is the platform's user cache.
+        cache_gigabytes: The size above which the cache drops its oldest entries.
         figures: "own", None for no figures, or a function from the dataset to `Plate`s.
     """
 
@@ -73,6 +78,11 @@ class Study(Settings):
     cache_dir: Path = None  # type: ignore[assignment]
     cache_gigabytes: Positive = 5
     figures: str | Callable[..., Any] | None = "own"
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        super().__pydantic_init_subclass__(**kwargs)
+        cls.__doc__ = with_inherited_parameters(cls)
 
     @classmethod
     def groups(cls, given: Defaults) -> Defaults:
@@ -182,9 +192,12 @@ class Study(Settings):
         """The experiment's own figures, from its dataset alone. Only this needs Matplotlib."""
         return []
 
-    def explain(self, results: xr.Dataset) -> Any:
-        """What the report says in words about these results, if the experiment has anything."""
-        return None
+    def explain(self, results: xr.Dataset) -> Explanation:
+        """The report's question, answer, terms and methods, and its picture of one trial.
+
+        By default the docstring asks the question, and the methods describe the settings.
+        """
+        return general_explanation(self, results, Study)
 
     def write(self, folder: Path) -> xr.Dataset:
         """`run`, for a run with a folder. A study overrides it to put further files there."""

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from cortex.studies.faces.inversion_cues import InversionCues
     from cortex.studies.faces.training import Training
 
+# An observer at chance has tiny effects with tinier intervals, which mean nothing.
+LEAST_EFFECT = 0.01
 HOLISTIC_TERMS = {
     "Holistic processing": "Seeing a face as a whole, so that its parts cannot be judged alone. In "
     "people it is strong for upright faces and weak for inverted ones.",
@@ -69,7 +71,8 @@ def holistic(study: "Holistic", results: xr.Dataset) -> Explanation:
             )
             for one in names
         }
-        return list(sorted_by_side(found)[:2])
+        above = [one for one, effect in found.items() if effect.side(LEAST_EFFECT) > 0]
+        return [above, [one for one, effect in found.items() if effect.side(-LEAST_EFFECT) < 0]]
 
     def outcome(title: str, shown: list[str], opposite: list[str]) -> str:
         return sentences(
@@ -108,6 +111,7 @@ def holistic(study: "Holistic", results: xr.Dataset) -> Explanation:
             else f"Not in full: none of the {len(names)} observers clearly shows all four signs of "
             "it.",
             *answer,
+            "An effect counts here if its whole 95% interval is beyond one percentage point.",
         ],
         methods=[
             "We simulated the composite, part-whole, spacing and Thatcher tasks, upright and "
@@ -186,7 +190,7 @@ def inversion_cues(study: "InversionCues", results: xr.Dataset) -> Explanation:
         answer=[
             *map(outcome, displays),
             "In brackets is upright minus inverted accuracy in percentage points, with tuning "
-            f"chosen to give {study.criterion:.0%} right upright.",
+            f"chosen to give {study.criterion:.0%} right on other upright faces.",
         ],
         methods=[
             f"We simulated the recognition task of {THESIS} with "
@@ -258,7 +262,7 @@ def training(study: "Training", results: xr.Dataset) -> Explanation:
             "effect.",
             class_methods(classes),
             feature_methods(study.features, *classes.values()),
-            unit_methods(study, None, f"the upright members of a class that had been met"),
+            unit_methods(study, None, "the upright members of a class that had been met"),
             f"A new unit had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. "
             f"The observer met {levels(study.experience)} members. At each of these stages, every "
             "unit's sigma and its weights on the features (from 0 to 1) took "

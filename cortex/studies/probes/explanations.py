@@ -164,10 +164,10 @@ def controversial(study: "Controversial", results: xr.Dataset) -> Explanation:
             decision_methods(study.noise_on),
             *(f"The observer '{name}' had {parameters(o)}." for name, o in observers.items()),
             f"An evolution strategy took {counted(results.sizes['evaluated'], 'step')}. It drew "
-            f"random pairs at first, and then refined the best {study.n_targets} in each "
-            f"direction, by trying {counted(study.n_partners, 'morph')} of each in a step. The "
-            f"control was the best of {results.sizes['random_pair']:,} random pairs, as many as "
-            "the search evaluated. The chosen pairs were scored again by observers tuned to a "
+            f"random pairs at first, and then refined the best {counted(study.n_targets, 'pair')} "
+            f"in each direction, by trying {counted(study.n_partners, 'morph')} of each in a step. "
+            f"The control was the best of {results.sizes['random_pair']:,} random pairs, as many "
+            "as the search evaluated. The chosen pairs were scored again by observers tuned to a "
             "fresh set of templates.",
         ],
         terms={"Separation": "The favoured observer's accuracy on a pair, minus the other's."}

@@ -78,22 +78,23 @@ def explanation(study: "Fit", results: xr.Dataset) -> Explanation:
 
 
 def _model_methods(study: "Fit", results: xr.Dataset) -> list[str]:
+    scale = float(study.population.widths.factors.mean())
     if shown := study.shown:
         n_units = len(shown.population.templates)
         return [
             stimulus_methods(shown.folder, "The model saw the subjects' own images. These"),
             feature_methods(study.features, shown.folder),
             unit_methods(
-                study, None, f"{n_units:,} examples of identities that occurred in no trial"
+                study, scale, f"{n_units:,} examples of identities that occurred in no trial"
             ),
         ]
     return [
         stimulus_methods(study.stimulus, "The model's stimuli"),
         "They stood in for those that the subjects saw." * bool(study.data),
         feature_methods(study.features, study.stimulus),
-        unit_methods(study, None),
+        unit_methods(study, scale),
         pair_methods(study),
-        f"The partner's share in the distractor took the values {levels(results['morph'].values)}.",
+        f"The partner's share in the distractor ran over {levels(results['morph'].values)}.",
     ]
 
 

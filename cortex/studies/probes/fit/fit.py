@@ -26,6 +26,7 @@ from cortex.studies.parts.datasets import further_tables, until_interrupted
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import Noise, Sigma
 from cortex.studies.parts.pairs import THESIS_MORPHS, Pairs, PartnerCount, TargetCount
+from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
 from cortex.studies.probes.fit import summary
 from cortex.studies.probes.fit.columns import Columns
@@ -189,11 +190,17 @@ class Fit(ObjectStudy):
     def pairs(self) -> Pairs:
         return Pairs.of(self, self.n_targets, self.n_partners)
 
+    @cached_property
+    def population(self) -> Population:
+        """The templates, which suit the subjects' own images if the file names those."""
+        if self.shown:
+            return self.shown.population
+        return Templates(self, self.n_templates).population
+
     def task(self, shares: Float[np.ndarray, " morph"]) -> Task:
         """The trials at these morph levels: first upright, then inverted."""
         line = self.pairs.features(np.array([0, *shares]))
-        units = Templates(self, self.n_templates).population.units
-        return Task(units, line[:, :1, :, :1], line[:, 1:], self.noise_on)
+        return Task(self.population.units, line[:, :1, :, :1], line[:, 1:], self.noise_on)
 
     def run(self) -> xr.Dataset:
         parts, interrupted = until_interrupted(self._parts())
