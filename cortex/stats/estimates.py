@@ -56,14 +56,18 @@ class Estimate(NamedTuple):
         decimals = min(-_exponent((self.high - self.low) / 4), most)
         marks = [mark for mark in (0, *references) if isfinite(mark)]
 
-        def end(number: float) -> str:
+        outside = [mark for mark in marks if not self.low <= mark <= self.high]
+
+        def text(number: float, marks: list[float]) -> str:
             def is_faithful(places: int) -> bool:
                 shown = round(number, places)
                 return all(_sign(number - mark) == _sign(shown - mark) for mark in marks)
 
-            return _fixed(number, next(filter(is_faithful, range(decimals, most)), most))
+            # In a long, lopsided interval, the small numbers still keep their first digit.
+            least = max(decimals, -_exponent(abs(number))) if self.side() else decimals
+            return _fixed(number, next(filter(is_faithful, range(least, most)), most))
 
-        return _fixed(self.value, decimals), end(self.low), end(self.high)
+        return text(self.value, outside), text(self.low, marks), text(self.high, marks)
 
     def brackets(self, *references: float) -> str:
         """For a table. A missing value is empty."""

@@ -197,8 +197,7 @@ def record(
 def _with_explanation(study: "Study", data: xr.Dataset) -> xr.Dataset:
     """The data with the study's explanation. A fault in the words must not cost the results."""
     try:
-        explanation = study.explain(data)
-        return (explanation or Explanation()).stored_in(data)
+        return study.explain(data).stored_in(data)
     except Exception as error:
         problem = f"The explanation could not be written ({type(error).__name__}: {error})."
         warnings.warn(problem, stacklevel=1)

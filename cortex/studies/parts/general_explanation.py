@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cortex.studies.study import Study
 
 
-def general_explanation(study: "Study", results: xr.Dataset, base: type["Study"]) -> Explanation:
+def general_explanation(study: "Study", results: xr.Dataset, base: type) -> Explanation:
     """The docstring says what is asked, and the settings that `base` lacks are listed by name."""
     _, *paragraphs = inspect.cleandoc(type(study).__doc__ or "").split("Attributes:")[0].split("\n")
     used_features = "encoder" in vars(study)  # which is there once a run has asked for it

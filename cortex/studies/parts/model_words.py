@@ -81,7 +81,7 @@ def feature_methods(features: Features, stimulus: Stimulus, *others: Stimulus) -
         return (
             "Images were encoded by a custom HMAX model (after Riesenhuber & Poggio, 1999) with "
             f"{counted(len(features.model.bands), 'scale band')}, whose "
-            f"{counted(features.n_units, 'C2 unit')} were the features."
+            f"{counted(features.model.s2.n_units, 'C2 unit')} were the features."
         )
     colour = "colour" if isinstance(features, Encoder) and features.takes_colour else "grey"
     if isinstance(features, Timm):

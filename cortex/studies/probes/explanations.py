@@ -228,13 +228,13 @@ def fisher(study: "Fisher", results: xr.Dataset) -> Explanation:
             f"They had {counted(study.n_afferents, 'afferent')} and sigma {study.sigma:g}. Every "
             "unit of every layer had independent Gaussian noise, with a noise SD of "
             f"{study.noise:g}. For {counted(study.n_objects, f'new {one}')}, the image's slope was "
-            f"a central difference of {steps.identity:g}% of a morph line, {steps.viewpoint:g} "
-            f"degrees of turn or {steps.lighting:g} degrees of lamp elevation. Each image was the "
-            f"mean of {counted(study.n_renders, 'jittered rendering')}. Automatic differentiation "
-            "carried the slope through the model. Fisher information was the summed squared slope "
-            "over the noise variance, averaged over objects, and the threshold (d' = 1) was its "
-            f"inverse square root. As a check, an ideal observer did {study.n_trials:,} trials on "
-            "each rendered change.",
+            f"a central difference of {steps.identity:g}% of a morph line, {steps.viewpoint:g}° of "
+            f"turn or {steps.lighting:g}° of lamp elevation. Each image was the mean of "
+            f"{counted(study.n_renders, 'jittered rendering')}. Automatic differentiation carried "
+            "the slope through the model. Fisher information was the summed squared slope over the "
+            "noise variance, averaged over objects, and the threshold (d' = 1) was its inverse "
+            f"square root. As a check, an ideal observer did {study.n_trials:,} trials on each "
+            "rendered change.",
             bootstrap_methods(f"the {one}s"),
         ],
         terms={
