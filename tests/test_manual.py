@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,8 @@ SMALLER = {
     "features=face_patches": "features.n_patches=8 features.patch_sizes=[4] features.n_images=4",
     "=fit$": "recovery.n_datasets=2 recovery.n_pairs=0",
     "=(metamers|preferred)": "n_steps=2 layer=c2",
+    "features=timm": "features.size=112",  # a multiple of the usual patch sizes
+    "=metamers features=timm": "layer=layer1",
     "sharing=true": "~more.cars ~more.paperclips",
     "=attribution": "n_frames=2 n_occluders=2 ~observers.novice ~observers.broad",
     "=inversion .*cars": "n_partners=2",
@@ -134,8 +137,16 @@ def users_files(tmp_path, rng):
     )
 
 
+def case(text, name):
+    """An example with a deep network is slow, and needs the extra deep and the model hub."""
+    if "timm" not in text.lower():
+        return pytest.param(text, id=name)
+    skip = pytest.mark.skipif(not find_spec("timm"), reason="timm is not installed")
+    return pytest.param(text, id=f"timm: {name}", marks=[pytest.mark.slow, skip])
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("words", [words for words in COMMANDS if words not in PINNED])
+@pytest.mark.parametrize("words", [case(words, words) for words in COMMANDS if words not in PINNED])
 def test_a_command_runs(words, command, users_files, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
@@ -166,7 +177,7 @@ def test_the_slurm_example_is_a_valid_launcher(monkeypatch, capsys):
     assert re.search(r"(?s)mem_gb: 4.*SlurmLauncher", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("code", SNIPPETS, ids=lambda code: code.strip().splitlines()[-1][:30])
+@pytest.mark.parametrize("code", [case(c, c.strip().splitlines()[-1][:30]) for c in SNIPPETS])
 def test_a_snippet_runs(code, rng, monkeypatch, cache_dir, tmp_path):
     def small_result(study, result=Study.result):
         if isinstance(study, Score):
