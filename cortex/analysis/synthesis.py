@@ -1,17 +1,18 @@
 """Make 8-bit images by gradient descent through a model."""
 
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
 from typing import NamedTuple
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float
 from scipy.ndimage import gaussian_filter
 
-from cortex.analysis.search import Found, Loss, Progress, gradient_search, straight_through
+from cortex.analysis.search import Found, Loss, Progress, Step, gradient_search, straight_through
 from cortex.model import HMAX
 
 # S1 divides by the local brightness, so equal steps in log(grey + PEDESTAL) matter about equally.
@@ -80,7 +81,9 @@ def synthesise(
     bounds = 0.0, float(np.log1p(1 / PEDESTAL))
     prior = eqx.Partial(_roughness, smoothing, lit) if smoothing else None
     on_logs = eqx.Partial(_on_logs, loss, lit)
-    found = gradient_search(on_logs, logs, n_steps, rate, bounds, prior, progress)
+    found = gradient_search(
+        on_logs, logs, n_steps, rate, bounds, prior, partial(_watched, progress)
+    )
     return found._replace(best=np.asarray(_image(found.best, lit)))
 
 
@@ -93,6 +96,16 @@ def preferred_images(
 ) -> Found:
     """The images that drive `unit` most. Their `loss` is minus its response."""
     return synthesise(eqx.Partial(_minus, unit), starts, n_steps, rate, progress=progress)
+
+
+def _watched(progress: Progress | None, steps: Iterable[Step], n_steps: int) -> Iterator[Step]:
+    """Show progress, and restore a Ctrl-C that XLA reports as the failure of a callback."""
+    try:
+        yield from map(jax.block_until_ready, progress(steps, n_steps) if progress else steps)
+    except (ValueError, jax.errors.JaxRuntimeError) as error:
+        if "KeyboardInterrupt" in str(error):
+            raise KeyboardInterrupt from error
+        raise
 
 
 def _minus(unit: Callable, image: Float[Array, "row col"], _: Array) -> Float[Array, ""]:

@@ -8,9 +8,11 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.experimental.buffer_callback import buffer_callback
 from jaxtyping import Array, Float
 
 from cortex.analysis.synthesis import USUAL_PACE, Pace, soft_c2
+from cortex.batching import on_cpu
 from cortex.model import HMAX
 
 Image = Float[Array, "row col"]
@@ -111,9 +113,16 @@ def _call_back(function: Any, shape: tuple[int, ...], *arrays: Array) -> Array:
     """Call a function of batches. The axes that any `vmap` adds become its one batch axis."""
     shapes = [array.shape for array in arrays]
 
-    def on_host(*given: Array) -> np.ndarray:
+    def on_host(*given: Any) -> np.ndarray:
         batches = [np.asarray(x).reshape(-1, *own) for x, own in zip(given, shapes, strict=True)]
         return function(*batches).reshape(*given[0].shape[: -len(shapes[0])], *shape)
 
+    def in_place(_context: Any, output: Any, *given: Any) -> None:
+        np.asarray(output)[...] = on_host(*given)
+
     result = jax.ShapeDtypeStruct(shape, jnp.float32)
+    if on_cpu():
+        # pure_callback first has XLA's threads copy its arguments. It waits for ever if they are
+        # all in such callbacks themselves, as they are when several images are in flight.
+        return buffer_callback(in_place, result, vmap_method="broadcast_all")(*arrays)
     return jax.pure_callback(on_host, result, *arrays, vmap_method="broadcast_all")

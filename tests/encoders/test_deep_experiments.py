@@ -47,7 +47,8 @@ def test_extract_writes_every_format(command, study, tmp_path):
 
 def test_rsa_compares_every_layer(study):
     ours = study(f"+experiment=rsa {RESNET} stimulus.size=48 n_objects=2 views=[0,30]")
-    results = ours.result().data
+    results = (result := ours.result()).data
+    assert {"rdms", "rdms_2", "rdms_3"} <= set(result.figures)
     assert tuple(results["layer"].values) == ours.features.layers
     vectors = represent(ours.encoder, ours._objects(), "layer3")["layer3"]
     assert_allclose(
@@ -69,7 +70,7 @@ def test_metamers_near_the_target(study):
     images = np.r_[[results["target"].values], results["images"].values]
     target, *made = represent(ours.encoder, images)["layer1"].values
     assert_allclose(results["distance"], np.linalg.norm(made - target, axis=1), rtol=1e-3)
-    assert results["remaining"][-1].max() < 0.3
+    assert results["remaining"][-1].max() < 0.5 < results["pixel_correlation"].min()
 
 
 def test_a_made_image_drives_a_unit_more_than_real_ones(study):

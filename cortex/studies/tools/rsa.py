@@ -24,6 +24,7 @@ from cortex.studies.tools.layers import Layers
 MAX_IMAGES = 10_000
 MAX_VALUES = 500_000_000
 EXAMPLES = 10
+LAYERS_IN_A_FIGURE = 3
 
 
 class Rsa(Study):
@@ -83,7 +84,14 @@ class Rsa(Study):
     def draw(results: xr.Dataset) -> Plates:
         from cortex.studies.tools.rsa_figures import figures
 
-        return figures(results)
+        # A network has too many layers for one row of matrices.
+        n = results.sizes["layer"]
+        for index, part in enumerate(np.array_split(range(n), -(-n // LAYERS_IN_A_FIGURE))):
+            *examples, matrices = figures(results.isel(layer=part))
+            if index:
+                yield matrices._replace(name=f"{matrices.name}_{index + 1}")
+            else:
+                yield from (*examples, matrices)
 
     def table(self, results: xr.Dataset) -> pd.DataFrame:
         pairs = {"mean": ~np.eye(results.sizes["image"], dtype=bool)}
