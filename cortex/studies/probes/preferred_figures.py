@@ -58,7 +58,8 @@ def _responses(results: xr.Dataset) -> Figure:
     figure, (row,) = panels(1, results.sizes["layer"], 2.4, sharey=True)
     for axes, name in zip(row, results["layer"].values, strict=True):
         one = results.sel(layer=name)
-        ends = min(0, float(one["real"].min())), max(1, float(one["real"].max()))
+        shown = np.r_[0, 1, one["real"], one["synthesised"]]
+        ends = float(shown.min()), float(shown.max())
         axes.hist(one["real"], 50, range=ends, color="C0", label="real images")
         for key, colour, style in (("noise", "0.4", ":"), ("synthesised", "C1", "-")):
             marks = {"colors": colour, "linestyles": style, "linewidth": 1, "label": key}
