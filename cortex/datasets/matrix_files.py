@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,7 +73,7 @@ def _from_numpy(path: Path, n_images: int) -> Matrices:
     except (ValueError, EOFError) as error:
         raise UserError(f"{path} is damaged, or is not one plain array of numbers.") from error
     check_size(path, array.size // 2)
-    if (values := _squares(array, [n_images])) is None:
+    if (values := _squares(array, n_images)) is None:
         raise UserError(
             f"{path} has shape {array.shape} and type {array.dtype}, but {n_images} images need "
             f"numbers in {n_images} x {n_images} matrices or in rows of "
@@ -89,24 +89,34 @@ def _from_matlab(path: Path, n_images: int) -> Matrices:
         if isinstance(value, dict) and "RDM" not in value:
             variables |= {f"{name}.{field}": item for field, item in value.items()}
     labels = {name: texts for name, value in variables.items() if (texts := _names(value))}
-    sizes = {n_images, *map(len, labels.values())}
-    found: list[tuple[np.ndarray, str, str]] = []
-    for name, value in variables.items():
-        entries = [one for one in structs(value) if "RDM" in one] or [{"RDM": value}]
-        for entry in entries:
-            parts = [part.strip() for part in str(entry.get("name") or name).split("|")]
-            subject = "".join(parts[1:2])
-            if (values := _squares(entry["RDM"], sizes)) is not None:
-                found += [(matrix, parts[0], subject) for matrix in values]
-            elif "name" in entry:
-                raise UserError(f"In {path}, {entry['name']} is not for {n_images} images.")
-    if len({len(matrix) for matrix, *_ in found}) != 1:
+    # Matrices of another size are read too if they have names, so that those can be reported.
+    for n in (n_images, *sorted(set(map(len, labels.values())), reverse=True)):
+        if found := list(_matlab_matrices(path, variables, n)):
+            break
+    else:
         raise UserError(
-            f"{path} must hold {n_images} x {n_images} matrices, one row for each image, and none "
-            f"of another size. Its variables are {listing(list(variables))}."
+            f"{path} holds no {n_images} x {n_images} matrix, with a row for each image. Its "
+            f"variables are {listing(list(variables))}."
         )
     matrices, measures, subjects = zip(*found, strict=True)
     return Matrices(np.array(matrices), list(measures), list(subjects), labels)
+
+
+def _matlab_matrices(
+    path: Path, variables: dict[str, Any], n: int
+) -> Iterator[tuple[Float[np.ndarray, "n n"], str, str]]:
+    """Each matrix of this size, with its measure and its subject."""
+    for name, value in variables.items():
+        entries = [one for one in structs(value) if "RDM" in one] or [{"RDM": value}]
+        stacks = [_squares(entry["RDM"], n) for entry in entries]
+        if len({stack is None for stack in stacks}) > 1:
+            raise UserError(f"In {path}, the matrices of {name} are not all of one size.")
+        for entry, stack in zip(entries, stacks, strict=True):
+            title = entry["name"] if isinstance(entry.get("name"), str) else name
+            measure, *rest = map(str.strip, title.split("|"))
+            yield from (
+                (one, measure, "".join(rest[:1])) for one in ([] if stack is None else stack)
+            )
 
 
 def _from_rsatoolbox(path: Path) -> Matrices:
@@ -194,28 +204,24 @@ def _names(value: Any) -> list[str]:
     return list(map(_text, value)) if is_list and all(isinstance(x, str) for x in value) else []
 
 
-def _squares(array: Any, sizes: Collection[int]) -> Squares | None:
-    """Matrices of one of these sizes, stacked along either end, or vectors of their pairs."""
+def _squares(array: Any, n: int) -> Squares | None:
+    """Matrices of this size, stacked along either end, or vectors of their pairs."""
     if isinstance(array, np.ndarray) and array.dtype == object and array.size:  # a cell array
-        cells = [_squares(cell, sizes) for cell in array.flat]
+        cells = [_squares(cell, n) for cell in array.flat]
         fitting = [one for one in cells if one is not None]
-        alike = len(fitting) == len(cells) and len({one.shape[1:] for one in fitting}) == 1
-        return np.concatenate(fitting) if alike else None
+        return np.concatenate(fitting) if len(fitting) == len(cells) else None
     if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf" and 0 < array.ndim < 4):
         return None
     stacks: Sequence[np.ndarray] = [np.atleast_2d(array), np.atleast_2d(array).T]
     if array.ndim == 3:
         stacks = [array, np.moveaxis(array, -1, 0)]
-    for n in sizes:
-        if array.shape == (n, n):
-            return np.array(array[None], float)
-        if square := [one for one in stacks if one.shape[1:] == (n, n)]:
-            # With as many subjects as images, the matrices are those that are symmetric.
-            gaps = [np.nansum(np.abs(1.0 * one - one.swapaxes(1, 2))) for one in square]
-            return np.array(square[np.argmin(gaps)], float)
-        for vectors in (one for one in stacks if one.shape[1:] == (math.comb(n, 2),)):
-            return _from_pairs(vectors)
-    return None
+    if array.shape == (n, n):
+        return np.array(array[None], float)
+    if square := [one for one in stacks if one.shape[1:] == (n, n)]:
+        # With as many subjects as images, the matrices are those that are symmetric.
+        gaps = [np.nansum(np.abs(1.0 * one - one.swapaxes(1, 2))) for one in square]
+        return np.array(square[np.argmin(gaps)], float)
+    return next((_from_pairs(one) for one in stacks if one.shape[1:] == (math.comb(n, 2),)), None)
 
 
 def _from_pairs(pairs: Float[np.ndarray, "matrix pair"]) -> Squares:

@@ -32,7 +32,7 @@ def read_dissimilarities(
     measures: dict[str, dict[object, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
     total = 0
     for file in _files(path, labels):
-        found = read_matrices(file, len(images))
+        found = read_matrices(file, len(given or images))
         n_matrices, n_rows = found.values.shape[:2]
         check_size(path, total := total + n_matrices * math.comb(n_rows, 2))
         if match == "name":

@@ -83,7 +83,10 @@ def test_a_bare_matrix_is_read_whole(tmp_path):
 
 def test_matlab_variables_and_toolbox_structs_give_measures_and_subjects(tmp_path):
     path, labels = tmp_path / "rois.mat", np.array(NAMES, object)
-    savemat(path, {"v1": SQUARES[:3].T, "it": SQUARES[3], "labels": labels, "ages": [20, 30, 40]})
+    others = {"subjects": np.array(["A", "B", "C"], object), "ages": [20, 30, 40]}
+    savemat(path, {"v1": SQUARES[:3].T, "it": SQUARES[3], "labels": labels} | others)
+    with pytest.raises(UserError, match=r"No image has the label owl\.v2"):
+        read(path, images=IMAGES[:4])
     found = read(path)
     assert list(found) == ["v1", "it"]
     assert_allclose(np.vstack(list(found.values())), PAIRS[:4])

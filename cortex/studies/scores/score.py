@@ -80,6 +80,12 @@ class Score(ObjectStudy):
             raise ValueError(
                 f"there is no layer {unknown[0]}. Choose from {', '.join(self._every_layer)}{hint}"
             )
+        shared = {*POOLED_LAYERS} & {*self.features.layers} & {*self.scored_layers}
+        if self.is_pooled and shared:
+            raise ValueError(
+                f"both the features and the pooled units have a layer {min(shared)}. Give "
+                "pooling=none, or leave it out of layers"
+            )
         if self.n_templates * len(self.steps(self.pooling.over)) > MAX_TEMPLATE_IMAGES:
             raise ValueError(f"the templates' images exceed the limit of {MAX_TEMPLATE_IMAGES:,}")
         if not self.dataset.uses_stimulus(self):
