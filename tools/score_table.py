@@ -8,6 +8,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
+import yaml
+
+from cortex.store.files import read_attributes
 
 TABLE = Path(__file__).parent.parent / "docs" / "results" / "score.md"
 DATASETS = ("objects92", "face_patch_am", "face_matching", "london", "caltech101")
@@ -37,9 +40,18 @@ def reference(scores: pd.DataFrame) -> str:
     return " to ".join(map(_number, scores.iloc[0][["ceiling_low", "ceiling_high"]].dropna()))
 
 
-def rows(dataset: str, runs: Mapping[str, pd.DataFrame]) -> Iterator[list[str]]:
+def size_of(run: Path) -> str:
+    """How many patches a run's HMAX had, or its network's input size if that was changed."""
+    features = yaml.safe_load(read_attributes(run / "results.nc")["config"])["features"]
+    if "n_patches" in features:
+        return f"{features['n_patches']:,} patches"
+    return f"{features['size']} pixels" if features.get("size") else ""
+
+
+def rows(dataset: str, folders: Mapping[str, Path]) -> Iterator[list[str]]:
     """A heading for the data set, and a row for each measure. The pixels are the first run's."""
-    yield [f"**`{dataset}`**"] + [""] * (len(MODELS) + 2)
+    runs = {m: pd.read_csv(run / "results.csv", index_col=[0, 1]) for m, run in folders.items()}
+    yield [f"**`{dataset}`**", "", "", *(size_of(folders[m]) if m in runs else "" for m in MODELS)]
     for measure, scores in next(iter(runs.values())).groupby("measure", sort=False):
         scores = scores.droplevel("measure")
         cells = [
@@ -54,8 +66,8 @@ def table(folder: Path) -> str:
     lines = [["Measure", "Observed, or ceiling", "Pixels", *(name for name, _ in MODELS.values())]]
     lines.append(["---"] * len(lines[0]))
     for dataset in DATASETS:
-        files = {model: folder / f"score_{dataset}_{model}" / "results.csv" for model in MODELS}
-        runs = {m: pd.read_csv(f, index_col=[0, 1]) for m, f in files.items() if f.exists()}
+        runs = {model: folder / f"score_{dataset}_{model}" for model in MODELS}
+        runs = {model: run for model, run in runs.items() if (run / "results.csv").exists()}
         lines += rows(dataset, runs) if runs else []
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 

@@ -60,22 +60,23 @@ def _symmetric(angles: tuple[float, ...]) -> tuple[float, ...]:
 class FacePatches(ObjectStudy):
     """From view-specific to mirror-symmetric to view-invariant
 
-    Each layer's response to `n_objects` novel faces at `angles`, with templates stored at `views`.
-    `n_patches` and `natural_sizes` are the defaults of the features' dictionary.
+    Each layer's response to novel faces at several views, as three indices and as identification.
+
+    Attributes:
+        angles: The turns, in degrees, at which the novel faces are shown. Each needs its opposite.
+        n_patches: The size of each dictionary, unless `features.n_patches` is given.
+        natural_sizes: The sizes of its patches. Odd ones have a centre, which reflection keeps.
+        n_objects: How many novel faces are shown.
+        relative_sigma: The tuning width of S3, in median distances between stored images.
     """
 
     views: Annotated[Angles, AfterValidator(_symmetric)] = tuple(range(-90, 91, 15))
     angles: Annotated[Angles, AfterValidator(_symmetric)] = tuple(22.5 * n for n in range(-4, 5))
     lamps: Angles = (0.0,)
-    n_patches: Count = 400  # in each dictionary
-    natural_sizes: tuple[Count, ...] = (
-        5,
-        9,
-        13,
-    )  # odd windows have a centre, which reflection keeps
+    n_patches: Count = 400
+    natural_sizes: tuple[Count, ...] = (5, 9, 13)
     n_objects: int = Field(25, ge=3)
     n_templates: int = Field(30, ge=3)
-    # S3's tuning width, in median distances between templates.
     relative_sigma: float = Field(1.0, ge=0.25, le=10)
 
     @classmethod

@@ -38,6 +38,7 @@ class Wording(NamedTuple):
     terms: Mapping[str, str] | None = None
     trial: TrialPicture | None = None
     caution: str = ""
+    in_colour: bool = False  # whether the images have colour for a network to see
 
 
 class Dataset(Settings):

@@ -130,6 +130,7 @@ class FaceMatching(Dataset):
                 "95% interval of the people's own.",
             },
             TrialPicture("Do the two pictures show the same person?", rows),
+            in_colour=True,
         )
 
     @staticmethod

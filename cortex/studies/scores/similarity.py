@@ -87,4 +87,5 @@ def similarity_wording(
             "from all of them.",
         },
         TrialPicture("Every two images are compared.", {"": examples}, "Some of the images"),
+        in_colour=True,
     )

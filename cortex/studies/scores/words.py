@@ -7,6 +7,7 @@ import xarray as xr
 
 from cortex.encoders.hmax_features import HMAXFeatures
 from cortex.stats.estimates import Estimate
+from cortex.stimuli.stimulus import GivenSet
 from cortex.store.explanation import Explanation
 from cortex.studies.parts.explaining import counted, explained, listing, sentences
 from cortex.studies.parts.model_words import feature_methods, pooling_methods, stored_at
@@ -28,6 +29,8 @@ def explanation(study: "Score", results: xr.Dataset) -> Explanation:
     features = study.features
     if isinstance(features, HMAXFeatures):
         features = features.replace(borders=features.borders_for(study.training_images()))
+    # Only photographs are said to reach a network in colour.
+    seen = GivenSet.model_construct() if own.in_colour else study.stimulus
     source = study.dataset.source
     return explained(
         study,
@@ -38,7 +41,7 @@ def explanation(study: "Score", results: xr.Dataset) -> Explanation:
             *own.methods,
             stimulus_methods(study.stimulus, "The rendered images")
             * study.dataset.uses_stimulus(study),
-            feature_methods(features, study.stimulus),
+            feature_methods(features, seen),
             _templates(study) if study.is_pooled else "",
             f"We scored {listing(study.scored_layers)}; the pixels were in grey, as a control.",
         ],
