@@ -188,7 +188,7 @@ class _Layer:
     ) -> Float[np.ndarray, "n row col"]:
         reading = self.encoder.fit, self.encoder._readout, self.encoder.output, for_search
         parts = zip(self._parts(images), self._parts(weights), strict=True)
-        return np.concatenate([self.network.pull_back(*part, *reading) for part in parts])
+        return np.concatenate([self.network.pull_back(x, w, *reading) for x, w in parts])
 
     def _parts(self, rows: np.ndarray) -> list[np.ndarray]:
         return np.split(rows, range(size := self.network.batch_size, len(rows), size))

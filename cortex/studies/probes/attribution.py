@@ -136,8 +136,8 @@ class Attribution(ObserverStudy):
         units = [population.units(o.n_afferents, o.sigma) for o in observers]
         noise = jnp.array([o.noise for o in observers])
         shown, features = images.reshape(-1, *images.shape[-2:]), self.encoder.differentiable()
-        (found,) = represent(self.encoder, shown, description=None).values()
-        ends = found.values.reshape(*images.shape[:3], -1)
+        (vectors,) = represent(self.encoder, shown, description=None).values()
+        ends = vectors.values.reshape(*images.shape[:3], -1)
         responses = np.stack([layer(jnp.asarray(ends[:, :, 0])) for layer in units], axis=2)
 
         def attribute(trial: tuple[int, int]) -> tuple[np.ndarray, ...]:

@@ -87,7 +87,7 @@ class Metamers(SynthesisStudy):
         settings = self.rng("starts"), self.shape, self.n_steps, progress
         layer = self.unit_layer(name)
         if layer.features.in_bands:
-            maps = eqx.filter_jit(layer.features)(target.astype(np.float32))
+            maps = eqx.filter_jit(layer.features)(jnp.asarray(target, jnp.float32))
             return map_metamers(layer.features, maps, *settings)
         (vector,) = self.vectors(name, target[None])
         # Tuned responses span decades. A change in log r, times r, is nearly the change in r.
