@@ -21,7 +21,7 @@ from cortex.studies.study import Defaults, Plates
 
 
 class ClassSpecificity(PosterStudy):
-    """Invariance is class-specific
+    """Class specificity of invariance
 
     Templates of each class, tested on each class.
 

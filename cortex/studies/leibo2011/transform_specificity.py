@@ -16,7 +16,7 @@ POSTERS: Final = ("viewpoint", "illumination")
 
 
 class TransformSpecificity(PosterStudy):
-    """Invariance is transformation-specific
+    """Transformation specificity of invariance
 
     Units pooled over each transformation, tested under each.
 
