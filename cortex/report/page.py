@@ -15,7 +15,7 @@ from jaxtyping import UInt8
 from PIL import Image
 
 from cortex.report.style import Plate, as_png, styled
-from cortex.report.tables import as_html
+from cortex.report.tables import as_html, with_intervals
 from cortex.stats.estimates import Estimate
 from cortex.store.explanation import Explanation
 
@@ -83,7 +83,7 @@ def _shared(
         "failures": json.loads(attrs.get("failures", "[]")),
         "main": main,
         "figures": [plate for plate in figures if plate is not main],
-        "table": as_html(table.head(rows), conditions),
+        "table": as_html(with_intervals(table.head(rows), results, conditions), conditions),
         "more_rows": max(len(table) - rows, 0),
     }
 

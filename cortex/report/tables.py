@@ -4,6 +4,7 @@ from collections.abc import Collection
 from itertools import pairwise
 
 import pandas as pd
+import xarray as xr
 
 from cortex.stats.estimates import Estimate, plain, plus_minus
 
@@ -13,6 +14,24 @@ def as_html(table: pd.DataFrame, conditions: Collection[str] = (), index: bool =
     if table.empty:
         return ""
     return rounded(table, conditions).to_html(index=index, border=0, na_rep="", escape=True)
+
+
+def with_intervals(table: pd.DataFrame, results: xr.Dataset, conditions: list[str]) -> pd.DataFrame:
+    """The table with the interval of its main measure, if only the dataset has that."""
+    if {"claim", "measure", "ours"} <= set(table) and "check_low" in results:
+        keys, measure = ["claim", "measure"], "ours"
+        names = {f"check_{name}": name for name in (*keys, "low", "high")}
+        ends = results[list(names)].to_dataframe().rename(columns=names)
+    else:
+        keys, measure = conditions, next((name for name in table if name not in conditions), "")
+        names = {"ci_low": "low", "ci_high": "high"}
+        if not keys or "ci_low" in table or not {measure, *names} <= set(results):
+            return table
+        if not set(results[measure].dims) == set(results["ci_low"].dims) == set(keys):
+            return table
+        ends = results[list(names)].to_dataframe().reset_index().rename(columns=names)
+    found = table[keys].merge(ends.drop_duplicates(keys), "left", keys)
+    return table.assign(**{f"{measure}_{end}": found[end].to_numpy() for end in ("low", "high")})
 
 
 def rounded(table: pd.DataFrame, conditions: Collection[str] = ()) -> pd.DataFrame:

@@ -54,6 +54,8 @@ class Estimate(NamedTuple):
             return value, low, high
         most = min(MOST_DIGITS - 1 - _exponent(max(map(abs, self))), MOST_DECIMALS)
         decimals = min(-_exponent((self.high - self.low) / 4), most)
+        if all(number == round(number) for number in self):  # counts, which are exact
+            decimals = most = 0
         marks = [mark for mark in (0, *references) if isfinite(mark)]
 
         outside = [mark for mark in marks if not self.low <= mark <= self.high]

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
-from cortex.report.tables import rounded
+from cortex.report.tables import rounded, with_intervals
 from cortex.stats.estimates import Estimate, plain, plus_minus
 
 
@@ -12,7 +13,8 @@ from cortex.stats.estimates import Estimate, plain, plus_minus
         ((0.90451, 0.8512, 0.9533), "0.90 [0.85, 0.95]"),
         ((0.90451, 0.8912, 0.9183), "0.905 [0.891, 0.918]"),
         ((1234.5, 900.2, 1633.0), "1,200 [900, 1,600]"),
-        ((44.0, 27.0, 430.0), "40 [30, 400]"),
+        ((44.1, 27.0, 430.0), "40 [30, 400]"),
+        ((256.0, 80.0, 256.0), "256 [80, 256]"),
         ((0.1234, 0.0004, 0.2533), "0.12 [0.0004, 0.25]"),
         ((-0.001, -0.08, 0.07), "0.00 [-0.08, 0.07]"),
         ((0.99999, 0.99998, 1.0), "1.000 [1.000, 1.000]"),
@@ -62,3 +64,14 @@ def test_a_table_joins_each_interval_to_its_measure_and_keeps_its_conditions():
         "effect [95% interval]": "0.11 [0.05, 0.17]",
         "note": "low",
     }
+
+
+def test_a_table_without_intervals_gets_those_of_its_dataset():
+    values = {"auc": [0.6123, 0.8123], "ci_low": [0.56, 0.801], "ci_high": [0.66, 0.824]}
+    results = xr.Dataset(
+        {name: ("angle", own) for name, own in values.items()}, {"angle": [0, 7.5]}
+    )
+    table = results[["auc"]].to_dataframe().reset_index()[::-1]
+    shown = rounded(with_intervals(table, results, ["angle"]), ["angle"])
+    assert shown["auc [95% interval]"].tolist() == ["0.812 [0.801, 0.824]", "0.61 [0.56, 0.66]"]
+    assert with_intervals(table, results.drop_vars("ci_low"), ["angle"]) is table

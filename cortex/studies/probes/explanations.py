@@ -261,7 +261,11 @@ def metamers(study: "Metamers", results: xr.Dataset) -> Explanation:
         own = results.sel(layer=layer)
         met, distance = own["relative_distance"] < criterion, own["relative_distance"]
         if not met.any():
-            return f"At {layer_words(layer)} the search found no metamer: its best relative distance is {float(distance.min()):.0%}, and a metamer's is under {criterion:.0%}. That says nothing about what the layer discards."
+            return (
+                f"At {layer_words(layer)} the search found no metamer: its best relative distance "
+                f"is {float(distance.min()):.0%}, and a metamer's is under {criterion:.0%}. That "
+                "says nothing about what the layer discards."
+            )
         return (
             f"At {layer_words(layer)}, the search found a metamer from {int(met.sum())} of "
             f"{counted(met.size, 'start')}. The least like the target has a pixel correlation of "

@@ -9,6 +9,7 @@ from scipy.stats import chi2
 
 from cortex.analysis.accounts import VERDICTS
 from cortex.analysis.psychometric import PARAMETERS, SearchSpace
+from cortex.stats.estimates import Estimate
 from cortex.tables import listing
 
 POOR_FIT = 0.001  # the chance of so large a deviance, were the model true
@@ -116,7 +117,7 @@ def _conclusion(results: xr.Dataset) -> str:
     def gain(account: str, rival: str) -> str:
         one = results.sel(account=account, rival=rival)
         value, margin = one["contrast"].item(), one["contrast_margin"].item()
-        return f"{value:.1f} [{value - margin:.1f}, {value + margin:.1f}]"
+        return Estimate(value, value - margin, value + margin).brackets()
 
     verdict = results["better_account"].item()
     lower_ends = (results["contrast"] - results["contrast_margin"]).sel(rival="nothing")
