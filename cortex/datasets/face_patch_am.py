@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,7 @@ def _read_site(path: Path, window: tuple[int, int]) -> pd.DataFrame:
     plain = dict.fromkeys(("raster_data", "data.frame"), lambda columns, _: columns)
     try:
         with warnings.catch_warnings(action="ignore"):  # its guesses about a damaged file
-            classes = {**rdata.conversion.DEFAULT_CLASS_MAP, **plain}
+            classes: dict[Any, Any] = {**rdata.conversion.DEFAULT_CLASS_MAP, **plain}
             found = rdata.read_rda(path, constructor_dict=classes)
         columns = found["raster_data"]
         labels = {

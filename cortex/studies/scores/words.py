@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from cortex.encoders.hmax_features import HMAXFeatures
+from cortex.settings import TARGET, unchecked
 from cortex.stats.estimates import Estimate
 from cortex.stimuli.stimulus import GivenSet
 from cortex.store.explanation import Explanation
@@ -30,7 +31,7 @@ def explanation(study: "Score", results: xr.Dataset) -> Explanation:
     if isinstance(features, HMAXFeatures):
         features = features.replace(borders=features.borders_for(study.training_images()))
     # Only photographs are said to reach a network in colour.
-    seen = GivenSet.model_construct() if own.in_colour else study.stimulus
+    seen = unchecked({TARGET: GivenSet}) if own.in_colour else study.stimulus
     source = study.dataset.source
     return explained(
         study,

@@ -198,7 +198,7 @@ def test_face_patches_matches_a_slow_calculation(command, study, monkeypatch):
         assert_allclose(ours, expected, atol=2e-3)
     assert_allclose(table.iloc[3:, 1:4], expected, atol=2e-3)
     am = al.sum(axis=-1)
-    nearest = population_similarity(am)[:, [0, 1, 3, 4], :, 2].argmax(axis=-1)
+    nearest = population_similarity(am)[..., 2].argmax(axis=-1)[:, ANGLES != 0]
     assert_allclose(table["identification"].iloc[-1], np.mean(range(4) == nearest.T))
     # A bald head at the opposite view is its own flipped image; hair is not.
     flipped, opposite = results["residue"].T.values
