@@ -148,7 +148,10 @@ SMALL_COPIES = {
     "objects92": (write_objects92, "dataset.path=copy"),
     "face_matching": (write_face_matching, "dataset.path=copy dataset.size=48"),
     "face_patch_am": (write_face_patch_am, "dataset.path=copy dataset.window=[11,13]"),
-    "london": (write_london, "dataset.path=copy dataset.size=48 dataset.controls=[]"),
+    "london": (
+        write_london,
+        "dataset.path=copy dataset.size=48 dataset.controls=[] views=[-90,-60,-30,0,30,60,90]",
+    ),
     "caltech101": (write_classes, "dataset.path=copy dataset.size=48 dataset.n_train=2"),
     "rdm": (write_rdm, "dataset.path=copy/it.csv dataset.images=copy/images dataset.size=48"),
 }

@@ -29,6 +29,7 @@ SNIPPETS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 SMALLER = {
     "features=learned": LEARNED,
     "features=face_patches": "features.n_patches=8 features.patch_sizes=[4] features.n_images=4",
+    "(london|caltech101) features=natural": "features.n_patches=8 features.patch_sizes=[4]",
     "=fit$": "recovery.n_datasets=2 recovery.n_pairs=0",
     "=(metamers|preferred)": "n_steps=2 layer=c2",
     "features=timm": "features.size=112",  # a multiple of the usual patch sizes

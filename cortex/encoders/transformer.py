@@ -81,7 +81,7 @@ class HMAXTransformer(TransformerMixin, BaseEstimator):
             n_patches=self.n_patches, patch_sizes=self.patch_sizes, n_images=self.n_images
         )
         for stale in ("patches_", "n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         with tempfile.TemporaryDirectory() as folder:  # so that fitting leaves nothing on disk
             model = features.model(self._stimuli(X, fitting=True), seed, Cache(Path(folder)))

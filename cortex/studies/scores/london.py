@@ -152,7 +152,7 @@ class London(Dataset):
         found = {name: by_orientation(x) for name, x in islice(study.responses(shown), len(layers))}
         if output not in found:
             found[output] = by_orientation(_encoded(study, shown))
-        rows = {name: list(map(identified, features)) for name, features in found.items()}
+        rows = {name: np.array(list(map(identified, both))) for name, both in found.items()}
         results = xr.Dataset()
         if self.readouts and layers != study.scored_layers:
             stored, chosen_on = (_encoded_by_pose(study, own) for own in (templates, choosing))

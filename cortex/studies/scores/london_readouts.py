@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 from pydantic import Field, model_validator
 
 from cortex.model import correlation
@@ -60,8 +60,8 @@ class Candidate(NamedTuple):
     scale: Callable[[Vectors], Vectors]
     units: Callable[[Vectors], Float[Array, "*axes unit"]]
 
-    def __call__(self, features: Vectors) -> Float[Array, "*axes unit"]:
-        return self.units(self.scale(features))
+    def __call__(self, features: Float[ArrayLike, "*axes feature"]) -> Float[Array, "*axes unit"]:
+        return self.units(self.scale(jnp.asarray(features)))
 
 
 class Readout(Settings):
