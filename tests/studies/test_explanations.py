@@ -23,8 +23,7 @@ from cortex.studies.parts.parameters import documented
 from cortex.studies.parts.stimulus_words import stimulus_methods
 
 EXPERIMENTS = [name for name in studies.__all__ if name not in ("Study", "Result")]
-UNEXPLAINED = ("attribution", "metamers", "preferred", "fisher", "extract", "rsa", "compare")
-UNDOCUMENTED = (*UNEXPLAINED, "facepatches")
+UNDOCUMENTED = ("FacePatches",)
 
 
 class Mine(Study):
@@ -42,9 +41,7 @@ class Mine(Study):
         return results[["x"]].to_dataframe()
 
 
-@pytest.mark.parametrize(
-    "name", small_cases(name for name in SMALL if name not in ("replicate", *UNEXPLAINED))
-)
+@pytest.mark.parametrize("name", small_cases(name for name in SMALL if name != "replicate"))
 def test_every_experiment_explains_itself(name, small_run):
     told = Explanation.of(read_dataset(small_run(name) / "results.nc"))
     text = " ".join([told.question, told.answer, told.methods, *told.terms.values()])
@@ -172,7 +169,7 @@ def test_own_words_stay_text_and_a_fault_in_them_costs_no_result(cache_dir, tmp_
 def test_every_experiment_documents_every_parameter_and_has_a_family():
     in_help = {name.title().replace("_", "") for family in FAMILIES.values() for name in family}
     for name in EXPERIMENTS:
-        if name.lower() not in UNDOCUMENTED and issubclass(cls := getattr(studies, name), Study):
+        if name not in UNDOCUMENTED and issubclass(cls := getattr(studies, name), Study):
             assert set(documented(cls)) == set(cls.model_fields), name
             assert name in in_help
     listed = overview({"experiment": ["rsa", "mine"], "stimulus": ["vases"]})

@@ -25,9 +25,11 @@ from cortex.progress import track
 from cortex.stats.intervals import summarise
 from cortex.stimuli import morph
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit
 from cortex.studies.parts.observer_study import ObserverStudy
 from cortex.studies.parts.observers import tunings_of
+from cortex.studies.probes import explanations
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import Trial, most_active
 from cortex.tasks.recognition import HEADLINE_MORPH
@@ -64,15 +66,20 @@ class Attribution(ObserverStudy):
 
     Which pixels tell an observer that a morph is not the studied object, by gradients and by
     occlusion.
+
+    Attributes:
+        n_targets: How many pairs of objects are mapped.
+        n_partners: Always None, since each target has a partner of its own.
+        n_frames: How many images lie on the morph line from the studied object to the distractor.
+        n_occluders: At how many places along each side of the image the occluder is put.
     """
 
     needs = ("gradients",)
     car_design: ClassVar[Defaults] = {"n_templates": ObserverStudy.car_design["n_templates"]}
 
-    n_partners: None = None  # each target has a partner of its own
-    # Images on the morph line, from the studied object to the distractor.
+    n_partners: None = None
     n_frames: int = Field(32, ge=2, le=1024)
-    n_occluders: int = Field(16, ge=2, le=64)  # places along each side of the image
+    n_occluders: int = Field(16, ge=2, le=64)
 
     def run(self) -> xr.Dataset:
         targets, partners = np.split(self.identities("test", 2 * self.n_targets), 2)
@@ -110,6 +117,9 @@ class Attribution(ObserverStudy):
                 )
             )
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.attribution(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -17,12 +17,14 @@ from cortex.progress import track
 from cortex.settings import Count
 from cortex.stats.intervals import summarise
 from cortex.stimuli.transforms import ORIENTATIONS
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit
 from cortex.studies.parts.datasets import further_tables
 from cortex.studies.parts.object_study import ObjectStudy
 from cortex.studies.parts.observers import Noise, Sigma
 from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount, Templates
+from cortex.studies.probes import explanations
 from cortex.studies.probes.fine_changes import MULTIPLES, RUNGS, Renders, Steps, changed_images
 from cortex.studies.study import Defaults, Plates
 
@@ -53,6 +55,17 @@ class Fisher(ObjectStudy):
 
     The smallest change that an ideal observer of each layer detects, predicted from the layer's
     slopes and checked in trials on rendered changes.
+
+    Attributes:
+        n_templates: How many objects the units are tuned to.
+        n_objects: How many new objects the information is averaged over.
+        n_afferents: How many features each tuned unit takes as its input.
+        sigma: The tuned units' width.
+        noise: The SD of the noise on each unit of every layer.
+        step: How far the central difference reaches in `identity` (percent of a morph line),
+            `viewpoint` and `lighting` (degrees).
+        n_renders: How many jittered renderings are averaged into each image.
+        n_trials: How many trials the ideal observer does for each object and offset.
     """
 
     needs = ("gradients in forward mode",)
@@ -64,8 +77,8 @@ class Fisher(ObjectStudy):
     sigma: Sigma = 0.1
     noise: Noise = 0.1
     step: Steps = Steps()
-    n_renders: Renders = 16  # averaged into each image
-    n_trials: int = Field(500, ge=100, le=100_000)  # for each object and offset
+    n_renders: Renders = 16
+    n_trials: int = Field(500, ge=100, le=100_000)
 
     @classmethod
     def groups(cls, given: Defaults) -> Defaults:
@@ -130,6 +143,9 @@ class Fisher(ObjectStudy):
             sigma=self.sigma,
             tables=further_tables({"The most informative sigma": widths}),
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.fisher(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -12,7 +12,9 @@ from scipy.spatial.distance import pdist
 from cortex.analysis.matched_images import map_metamers, metamers
 from cortex.analysis.search import Found, Progress
 from cortex.errors import UserError
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit
+from cortex.studies.probes import explanations
 from cortex.studies.probes.synthesis import LayerName, SynthesisStudy, UnitLayer
 from cortex.studies.study import Plates
 
@@ -24,9 +26,13 @@ class Metamers(SynthesisStudy):
     """Metamers
 
     Noise is changed until a layer responds to it as it does to a target object.
+
+    Attributes:
+        n_objects: How many other objects give the yardstick, which is the median distance between
+            them.
     """
 
-    n_objects: int = Field(30, ge=2, le=500)  # the median distance between these is the yardstick
+    n_objects: int = Field(30, ge=2, le=500)
 
     def run(self) -> xr.Dataset:
         pictures = self.renderings.pictures(self.identities("test", 1 + self.n_objects))
@@ -59,6 +65,9 @@ class Metamers(SynthesisStudy):
         return results.assign(
             target=(("row", "col"), pictures[0]), others=(("other", "row", "col"), pictures[1:8])
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.metamers(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

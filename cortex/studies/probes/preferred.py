@@ -15,9 +15,11 @@ from cortex.analysis.synthesis import noise_images, preferred_images
 from cortex.encoders import Features, represent
 from cortex.settings import ExistingFolder
 from cortex.stimuli import Folder, StimulusSet, upright
+from cortex.store.explanation import Explanation
 from cortex.store.pictures import eight_bit
 from cortex.studies.parts.datasets import thumbnails
 from cortex.studies.parts.transformations import step_names, transformed
+from cortex.studies.probes import explanations
 from cortex.studies.probes.synthesis import LayerName, SynthesisStudy, UnitLayer
 from cortex.studies.study import Plates
 
@@ -28,11 +30,16 @@ class Preferred(SynthesisStudy):
     """Preferred images
 
     What drives a unit most: images made from noise, and the best of a set of real ones.
+
+    Attributes:
+        unit: The unit's number within each layer, from 0.
+        n_steps: The length of each search.
+        n_objects: How many objects give the real images, at each view or lamp that is pooled over.
+        images: A folder of real images to rank in place of those.
     """
 
     unit: int = Field(0, ge=0)
     n_steps: int = Field(100, ge=1, le=100_000)
-    # The real images are these objects at each view or lamp that is pooled over, or else a folder.
     n_objects: int = Field(50, ge=1, le=2000)
     images: ExistingFolder | None = None
 
@@ -90,6 +97,9 @@ class Preferred(SynthesisStudy):
             starts=(("start", "row", "col"), eight_bit(starts)),
             templates=self.templates.pictures(),
         )
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.preferred(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -68,9 +68,16 @@ class UnitLayer(eqx.Module):
 
 
 class SynthesisStudy(ObjectStudy):
-    """A search from `n_starts` noise images at each `layer`.
+    """A search from noise images at each of some layers.
 
-    By default those are the encoder's output, the layer below it, and the units above it.
+    Attributes:
+        layer: The layers to search at: any of the encoder's, `tuned` or `c3`. None is the encoder's
+            output, the layer below it, and the units above it.
+        n_templates: How many objects the units are tuned to.
+        n_starts: How many noise images each search starts from.
+        n_steps: The length of each search.
+        n_afferents: How many features each tuned unit takes as its input.
+        sigma: The tuned units' width.
     """
 
     needs = ("gradients",)

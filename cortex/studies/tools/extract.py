@@ -21,6 +21,7 @@ from cortex.settings import TARGET, listed, unchecked
 from cortex.stimuli import Folder, StimulusSet
 from cortex.stimuli.files.image_files import BadImage
 from cortex.stimuli.stimulus import Photographs
+from cortex.store.explanation import Explanation
 from cortex.store.exports import Format, check_export, export
 from cortex.store.features import (
     Block,
@@ -33,6 +34,7 @@ from cortex.store.features import (
 from cortex.store.files import partial_path, read_dataset, write_dataset
 from cortex.studies.parts.datasets import evenly, with_examples
 from cortex.studies.study import Defaults, Plates, Study
+from cortex.studies.tools import explanations
 from cortex.studies.tools.layers import Layers
 
 EXAMPLES = 8
@@ -42,16 +44,21 @@ PREVIEW = 512  # rows and columns
 class Extract(Study):
     """Features of a folder of images
 
-    Every image's `layers`, labelled by its path. A job with a `shard` does that part alone.
+    Every image's responses, labelled by its path.
+
+    Attributes:
+        stimulus: The folder of images, or a `StimulusSet`.
+        layers: The layers to save. By default it is the encoder's output.
+        formats: The file formats to write besides `results.nc`.
+        n_shards: Into how many parts the images are divided, for separate jobs.
+        shard: The part, from 0, that this job does alone. None is all of them.
     """
 
     no_pooling = "extract stops at the features, below the pooled units"
 
     stimulus: Photographs
     layers: Layers
-    formats: Annotated[frozenset[Format], BeforeValidator(listed)] = (
-        frozenset()
-    )  # besides results.nc
+    formats: Annotated[frozenset[Format], BeforeValidator(listed)] = frozenset()
     n_shards: int = Field(1, ge=1, le=10_000)
     shard: Annotated[int, Field(ge=0)] | None = None
 
@@ -109,6 +116,9 @@ class Extract(Study):
             raise UserError("The folder changed while the shards ran. Run them again.")
         blocks = (block for path in shards for block in read_features(path, self.layout))
         return self._write(folder, self.photographs, blocks)
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.extract(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:

@@ -14,11 +14,13 @@ from cortex.encoders.representation import layout_of
 from cortex.errors import UserError
 from cortex.settings import Levels
 from cortex.stimuli import ObjectClass, StimulusSet
+from cortex.store.explanation import Explanation
 from cortex.store.exports import write_rdms
 from cortex.store.features import widths
 from cortex.studies.parts.datasets import evenly, with_examples
 from cortex.studies.parts.transformations import Degrees, transformed
 from cortex.studies.study import Defaults, Plates, Study
+from cortex.studies.tools import explanations
 from cortex.studies.tools.layers import Layers
 
 MAX_IMAGES = 10_000
@@ -30,13 +32,21 @@ LAYERS_IN_A_FIGURE = 3
 class Rsa(Study):
     """Representational dissimilarity
 
-    A folder's images, or `n_objects` of a 3-D class at each of the `views`.
+    How unlike every two images are, at each layer. The images are a folder's, or views of a 3-D
+    class.
+
+    Attributes:
+        layers: The layers to compare images at. By default they are all of the encoder's.
+        metric: `correlation` is one minus Pearson's r, and `euclidean` the squared distance over
+            the number of units.
+        n_objects: With a 3-D class, how many objects are drawn.
+        views: With a 3-D class, each object's turns from the standard view, in degrees.
     """
 
     no_pooling = "rsa stops at the features, below the pooled units"
 
     layers: Layers
-    metric: Metric = "correlation"  # euclidean is the squared distance over the number of units
+    metric: Metric = "correlation"
     n_objects: int = Field(10, ge=1, le=MAX_IMAGES)
     views: Levels[Degrees] = (-60, -30, 0, 30, 60)
 
@@ -79,6 +89,9 @@ class Rsa(Study):
         measure = "squared euclidean" if self.metric == "euclidean" else self.metric
         write_rdms(folder / "rdms.hdf5", matrices, labels, measure)
         return results
+
+    def explain(self, results: xr.Dataset) -> Explanation:
+        return explanations.rsa(self, results)
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
