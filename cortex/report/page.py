@@ -14,7 +14,7 @@ import xarray as xr
 from jaxtyping import UInt8
 from PIL import Image
 
-from cortex.report.style import Plate, as_png, styled
+from cortex.report.style import STYLE, Plate, as_png, styled
 from cortex.report.tables import as_html, with_intervals
 from cortex.stats.estimates import Estimate
 from cortex.store.explanation import Explanation
@@ -114,6 +114,7 @@ def _save(plate: Plate, folder: Path) -> str:
     png = folder / f"{plate.name}.png"
     # Lay out once: with an engine in place, every save draws the figure twice.
     if engine := plate.figure.get_layout_engine():
+        plate.figure.set_dpi(STYLE["savefig.dpi"])  # small text is narrower at a lower one
         engine.execute(plate.figure)
         plate.figure.set_layout_engine(None)
     plate.figure.savefig(png, pil_kwargs={"compress_level": 3})

@@ -20,6 +20,7 @@ from cortex.studies.parts.explaining import (
 )
 from cortex.studies.parts.model_words import feature_methods, model_name
 from cortex.studies.parts.observer_words import (
+    LEAST_EFFECT,
     MORPH_TRIAL,
     decision_methods,
     morph_trial,
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
     from cortex.studies.faces.inversion_cues import InversionCues
     from cortex.studies.faces.training import Training
 
-# An observer at chance has tiny effects with tinier intervals, which mean nothing.
-LEAST_EFFECT = 0.01
 HOLISTIC_TERMS = {
     "Holistic processing": "Seeing a face as a whole, so that its parts cannot be judged alone. In "
     "people it is strong for upright faces and weak for inverted ones.",

@@ -37,7 +37,7 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         "effects",
         figure,
         f"The inversion effect where upright accuracy is {criterion:g}, with 95% intervals over "
-        f"identities. It can be {criterion - 0.5:g} at most, with inverted faces at chance.",
+        f"identities. With inverted faces at chance it would be about {criterion - 0.5:g}.",
     )
 
     figure, (row,) = panels(1, len(displays), 3.0, sharex=True, sharey=True)

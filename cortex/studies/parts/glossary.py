@@ -5,7 +5,7 @@ import re
 # By the name that a report lists: the pattern that shows it is used, and what it means.
 TERMS = {
     "HMAX": (
-        r"HMAX",
+        r"(?<!cortex-)HMAX",
         "A model of the ventral visual pathway, from primary visual cortex to inferotemporal "
         "cortex. Its layers alternate between matching a pattern (S) and taking the maximum over "
         "positions and sizes (C).",

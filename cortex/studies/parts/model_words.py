@@ -135,9 +135,7 @@ def layer_words(layer: str) -> str:
         "features": "the features",
         PIXELS: "the pixels",
     }
-    return names.get(
-        layer, layer.upper() if re.fullmatch(r"[sc]\d", layer) else f"the layer {layer}"
-    )
+    return names.get(layer, layer.upper() if re.fullmatch(r"[sc]\d", layer) else f"'{layer}'")
 
 
 def _network(network: Timm, colour: str) -> str:

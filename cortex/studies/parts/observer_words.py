@@ -20,6 +20,8 @@ from cortex.tasks.recognition import HEADLINE_MORPH
 
 Grey = UInt8[np.ndarray, "row col"]
 
+# An observer at chance or at ceiling has tiny effects with tinier intervals.
+LEAST_EFFECT = 0.01
 OBSERVER = (
     "A simulated participant: a population of tuned units with noisy responses, and a rule that "
     "turns those into a choice."

@@ -1,7 +1,7 @@
 """What the reports of the replication and of its checks ask, answer and give as their methods."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import xarray as xr
 
@@ -66,8 +66,9 @@ READING_TERMS = {
 
 def calibrate(study: "Calibrate", results: xr.Dataset) -> Explanation:
     """The best cell of the grid, and how near it comes to the thesis."""
-    cell: dict[str, Any] = {name: float(results.attrs[name]) for name in study.grid.fields()}
-    best, design, one = results.sel(**cell), study.inversion(cell), noun(study.stimulus)
+    cell = {name: float(results.attrs[name]) for name in study.grid.fields()}
+    best = results.sel(cell)
+    design, one = study.inversion(cell), noun(study.stimulus)
     if isinstance(study.stimulus, Faces):
         values = [float(best[f"fmri_{name}"]) for name in FMRI_SETTINGS]
         inside = sum(FMRI_RANGE[0] <= value <= FMRI_RANGE[1] for value in values)

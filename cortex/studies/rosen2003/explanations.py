@@ -22,6 +22,7 @@ from cortex.studies.parts.explaining import (
 )
 from cortex.studies.parts.model_words import feature_methods, model_name
 from cortex.studies.parts.observer_words import (
+    LEAST_EFFECT,
     MORPH_TRIAL,
     at_chance,
     choice_picture,
@@ -83,7 +84,7 @@ def inversion(study: "Inversion", results: xr.Dataset) -> Explanation:
     terms, control, control_methods = observer_terms(study.observers), "", ""
     if baseline := next((name for name in names if name not in study.observers), None):
         control = f"The control, which sees only pixels, {outcome(baseline)}"
-        if effects[baseline].side() > 0:
+        if effects[baseline].side(LEAST_EFFECT) > 0:
             control += " So these images give an inversion effect without any model of cortex."
         terms[baseline] = (
             f"The control: the observer '{names[0]}', with a thumbnail of the image in place of "
@@ -307,10 +308,10 @@ def thesis_stimuli(study: Study) -> str:
 
 
 def _who_is_harmed(effects: dict[str, Estimate]) -> str:
-    harmed = [f"'{name}'" for name, effect in effects.items() if effect.side() > 0]
-    others = [f"'{name}'" for name, effect in effects.items() if effect.side() < 1]
+    harmed = [f"'{name}'" for name, effect in effects.items() if effect.side(LEAST_EFFECT) > 0]
+    others = [f"'{name}'" for name in effects if f"'{name}'" not in harmed]
     if not harmed:
-        return "Not clearly: no observer in this run is clearly worse upside down."
+        return "Not clearly: no observer is sure to lose more than a percentage point upside down."
     if not others:
         return "Yes, every observer in this run is worse upside down."
     return f"Yes for the observer {listing(harmed)}, but not clearly for {listing(others, 'or')}."

@@ -62,7 +62,7 @@ def rsa(study: "Rsa", results: xr.Dataset) -> Explanation:
     table, n = study.table(results), results.sizes["image"]
     if {"same_identity", "other_identity"} <= set(table):
         ratio = (table["same_identity"] / table["other_identity"]).dropna()
-        nearer = [layer_words(layer) for layer in ratio.index[ratio < 1]]
+        nearer = [layer_words(layer) for layer in ratio.index[ratio.round(2) < 1]]
         answer = [
             "In no layer do two images of one identity lie nearer together, "
             "on average, than images of two identities."

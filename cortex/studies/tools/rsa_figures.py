@@ -10,7 +10,6 @@ from cortex.studies.parts.figures import examples_plate
 
 MAX_SIDE = 1000
 MAX_TICKS = 16
-MAX_COLUMNS = 3
 MAX_LABEL, INCHES_PER_LETTER = 32, 0.05
 MEASURES = {"correlation": "1 - correlation", "euclidean": "Squared distance per unit"}
 
@@ -27,14 +26,11 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
     every, step = -(-len(starts) // MAX_TICKS), -(-n // MAX_SIDE)
     labels = [short(str(name), MAX_LABEL, 1) for name in names[starts[::every]]]
 
-    cols = min(len(layers), MAX_COLUMNS)
-    rows, room = -(-len(layers) // cols), INCHES_PER_LETTER * max(map(len, labels))
+    room = INCHES_PER_LETTER * max(map(len, labels))
     # Matplotlib cuts labels off to keep a panel square, so the figure's height does that instead.
-    height = min((WIDTH - 0.5 - room) / cols, 5) + 1 + room
-    figure, grid = panels(rows, cols, rows * height, sharey=True)
-    for axes in grid.flat[len(layers) :]:
-        axes.remove()
-    for axes, layer in zip(grid.flat, layers, strict=False):
+    height = min((WIDTH - 0.5 - room) / len(layers), 5) + 1 + room
+    figure, (row,) = panels(1, len(layers), height, sharey=True)
+    for axes, layer in zip(row, layers, strict=True):
         matrix = results["dissimilarity"].sel(layer=layer).values[::step, ::step]
         extent = (-0.5, n - 0.5, n - 0.5, -0.5)
         top = np.quantile(matrix, 0.99) or None  # so that one odd image does not use up the scale
@@ -47,8 +43,7 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         label = MEASURES[results.attrs["metric"]]
         bar = figure.colorbar(image, location="bottom", label=label, extend="max", shrink=0.9)
         bar.ax.locator_params(nbins=3)
-    for axes in grid[:, 0]:
-        axes.set_ylabel(side)
+    row[0].set_ylabel(side)
     some = f", for one image in {step}" if step > 1 else ""
     caption = f"How unlike every two images are at each layer{some}. Dark cells are alike."
     yield Plate("rdms", figure, caption)
