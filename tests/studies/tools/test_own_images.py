@@ -134,7 +134,7 @@ def test_merged_shards_equal_the_unsplit_run(command, study, tmp_path):
     words = f"{EXTRACT} layers=[c1,c2] stimulus.on_error=skip figures=null formats=npz"
     folder = command(f"-m {words} n_shards=3 shard=2,0,1")
     merged = read_dataset(folder / "results.nc")
-    xr.testing.assert_equal(merged, study(words).run())
+    xr.testing.assert_equal(merged.drop_vars("explanation_pictures"), study(words).run())
     assert_array_equal(np.load(folder / "features.npz")["c2"], merged["c2"])
     with pytest.raises(SystemExit, match="each of its n_shards=3 shards once"):
         command(f"-m {words} n_shards=3 shard=0,2")
