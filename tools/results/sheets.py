@@ -1,48 +1,18 @@
-"""Redraw the pictures in docs/images: `python -m tools.make_docs_images [KEY=VALUE ...]`."""
+"""Pictures of the stimuli and of the model's layers, which need no run."""
 
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
 from jaxtyping import Float
 from PIL import Image, ImageDraw
 
+from cortex.model import hmax1999
+from cortex.report import draw_layers
 from cortex.stimuli import Cars, Faces, Paperclips, Pyramids, Spikes
 from cortex.stimuli.presentation import FACE_DISPLAYS, GeneralDisplay
-
-IMAGES = Path(__file__).parent.parent / "docs" / "images"
-WIDTH = 1100
-# Each picture's experiment, with any settings, and the figure to take from it.
-MAIN_FIGURES = {
-    "inversion": ("inversion", "accuracy"),
-    "expertise_grid": ("expertise_grid", "figure_3_4"),
-    "fmri": ("fmri", "figure_3_3"),
-    "rotation": ("rotation", "figure_4_3"),
-    "calibration": ("calibrate", "stimuli"),
-    "robustness": ("robustness", "claims"),
-    "inversion_cues": ("inversion_cues", "curves"),
-    "invariance": ("invariance", "invariance"),
-    "class_specificity": ("class_specificity", "class_specificity"),
-    "template_sharing": ("class_specificity sharing=true", "sharing"),
-    "transform_specificity": ("transform_specificity", "transform_specificity"),
-    "nonshape_cues": ("nonshape_cues", "nonshape_cues"),
-    "rsa": ("rsa", "rdms"),
-    "export": ("stimuli", "contact_sheet"),
-    "fit": ("fit", "fits"),
-    "fisher": ("fisher", "thresholds"),
-    "metamers": ("metamers", "metamers"),
-    "preferred": ("preferred", "preferred"),
-    "attribution": ("attribution", "maps"),
-    "attribution_masked": ("attribution stimulus.mask=oval features=face_patches", "maps"),
-    "controversial": ("controversial", "separation"),
-    "face_patches": ("face_patches", "indices"),
-    "holistic": ("holistic", "effects"),
-    "training": ("training", "experience"),
-}
+from tools.results.pictures import as_image
 
 
 def stimulus_sheet() -> Image.Image:
@@ -117,6 +87,12 @@ def display_sheet(displays: Sequence[str]) -> Image.Image:
     return labelled(np.stack([list(column(display)) for display in displays], axis=1), displays)
 
 
+def layer_sheet() -> Image.Image:
+    """One face in each layer of HMAX."""
+    (face,) = Faces().images(Faces().sample(np.random.default_rng(0), 1))
+    return as_image(draw_layers(hmax1999(), face, band=0))
+
+
 def labelled(images: Float[np.ndarray, "row column y x"], names: Sequence[str]) -> Image.Image:
     """A grid of images with a name above each column."""
     grid = np.vstack([np.hstack(row) for row in images])
@@ -127,27 +103,12 @@ def labelled(images: Float[np.ndarray, "row column y x"], names: Sequence[str]) 
     return sheet
 
 
-def keep(figure: Path, name: str) -> None:
-    """Save a figure at the manual's width and with a palette, which is far smaller."""
-    picture = Image.open(figure).convert("RGB")
-    picture.thumbnail((WIDTH, picture.height))
-    picture.quantize(256, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
-
-
-def main() -> None:
-    """Run every experiment, and keep its main figure."""
-    stimulus_sheet().save(IMAGES / "stimuli.png", optimize=True)
-    spread_sheet().save(IMAGES / "spread.png", optimize=True)
-    expression_sheet().save(IMAGES / "expressions.png", optimize=True)
-    mask_sheet().save(IMAGES / "masks.png", optimize=True)
-    display_sheet(("none", *FACE_DISPLAYS)).save(IMAGES / "face_displays.png", optimize=True)
-    display_sheet(get_args(GeneralDisplay)).save(IMAGES / "displays.png", optimize=True)
-    for name, (experiment, figure) in MAIN_FIGURES.items():
-        with tempfile.TemporaryDirectory() as folder:
-            words = [*f"+experiment={experiment}".split(), f"hydra.run.dir={folder}", *sys.argv[1:]]
-            subprocess.run([sys.executable, "-m", "cortex.run", *words], check=True)
-            keep(Path(folder, "figures", f"{figure}.png"), name)
-
-
-if __name__ == "__main__":
-    main()
+SHEETS = {
+    "stimuli": stimulus_sheet,
+    "spread": spread_sheet,
+    "expressions": expression_sheet,
+    "layers": layer_sheet,
+    "masks": mask_sheet,
+    "face_displays": partial(display_sheet, ("none", *FACE_DISPLAYS)),
+    "displays": partial(display_sheet, get_args(GeneralDisplay)),
+}

@@ -1,0 +1,1 @@
+"""The manual's tables and pictures, made from runs: `python -m tools.results --help`."""

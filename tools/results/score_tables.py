@@ -1,0 +1,79 @@
+"""The tables that set several models side by side."""
+
+import pandas as pd
+
+from cortex.studies import Result
+from cortex.studies.scores.compare_measures import MEASURES
+from tools.results.markdown import bracketed, estimates, markdown, number
+from tools.results.runs import SCORED
+
+# Each model's heading and its output layer.
+MODELS = {
+    "hardwired": ("HMAX, hardwired", "c2"),
+    "natural": ("HMAX, natural", "c2"),
+    "resnet18": ("ResNet-18", "pooled"),
+    "dinov2": ("DINOv2", "pooled"),
+}
+OBSERVED = ["monkey_am", "people"]  # rows that are no model's
+SCORE_RUNS = [(dataset, model) for dataset, models in SCORED.items() for model in models]
+
+
+def scorecard(result: Result) -> pd.DataFrame:
+    """A row for each encoder, and a column for each measure."""
+    cells = estimates(result.data, "value", "ci").transpose("entry", "measure")
+    names = [MEASURES.get(name, (name,))[0] for name in cells["measure"].values]
+    encoders = pd.Index([f"`{name}`" for name in cells["encoder"].values], name="encoder")
+    return pd.DataFrame(cells.values, encoders, names)
+
+
+def scores(*results: Result) -> str:
+    """For each data set, a heading and then a row for each measure."""
+    runs = dict(zip(SCORE_RUNS, results, strict=True))
+    rows = []
+    for dataset, models in SCORED.items():
+        own = {model: runs[dataset, model] for model in MODELS if model in models}
+        rows.append({"measure": f"**`{dataset}`**"} | {m: _size(run) for m, run in own.items()})
+        for measure, first in next(iter(own.values())).table.groupby("measure", sort=False):
+            first = first.droplevel("measure")
+            rows.append(
+                {
+                    "measure": f"`{measure}`",
+                    "observed, or ceiling": _reference(first),
+                    "pixels": number(first.loc["pixels", "score"]),
+                }
+                | dict.fromkeys(MODELS, "not run")
+                | {m: _score(run.table.loc[measure], measure, m) for m, run in own.items()}
+            )
+    table = pd.DataFrame(rows, columns=["measure", "observed, or ceiling", "pixels", *MODELS])
+    return markdown(table.rename(columns={model: name for model, (name, _) in MODELS.items()}))
+
+
+def _score(layers: pd.DataFrame, measure: str, model: str) -> str:
+    """The output layer with its interval, and under it the highest row, or for an index `c3`."""
+    output = MODELS[model][1]
+    text = bracketed(*layers.loc[output, ["score", "ci_low", "ci_high"]])
+    own = layers["score"].drop(["pixels", *OBSERVED], errors="ignore")
+    other = "c3" if measure.endswith("_index") and "c3" in own else own.idxmax()
+    return text if other == output else f"{text}<br>`{other}` {number(own[other])}"
+
+
+def _reference(layers: pd.DataFrame) -> str:
+    """What the monkeys or people scored, or else the noise ceiling."""
+    for name in layers.index.intersection(OBSERVED):
+        return number(layers.loc[name, "score"])
+    return " to ".join(map(number, layers.iloc[0][["ceiling_low", "ceiling_high"]].dropna()))
+
+
+def _size(result: Result) -> str:
+    """How many patches a run's HMAX had, or its network's input size if that was changed."""
+    features = result.provenance["config"]["features"]
+    if "n_patches" in features:
+        return f"{features['n_patches']:,} patches"
+    return f"{features['size']} pixels" if features.get("size") else ""
+
+
+TABLES = {
+    "score": (scores, *(f"score_{dataset}_{model}" for dataset, model in SCORE_RUNS)),
+    "compare": (scorecard, "compare"),
+    "compare_deep": (scorecard, "compare_deep"),
+}
