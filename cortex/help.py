@@ -44,7 +44,6 @@ FAMILIES = {
     "Tools": {
         "extract": "Save the features of your own images.",
         "rsa": "Compute a dissimilarity matrix for each layer.",
-        "classify": "Train and test a classifier on the features of labelled images.",
         "stimuli": "Save stimuli as image files, to show to people.",
     },
 }

@@ -113,9 +113,9 @@ def nth_marker(index: int) -> str:
 
 def layer_name(layer: str) -> str:
     """A layer as figures write it."""
-    return {"pixels": "pixels", "features": "features", "tuned": "Tuned units"}.get(
-        layer, layer.upper()
-    )
+    if len(layer) <= 2:  # such as C1 or AM
+        return layer.upper()
+    return "Tuned units" if layer == "tuned" else layer.replace("_", " ")
 
 
 def tick(value: object) -> str:

@@ -60,7 +60,9 @@ VERDICT_METHODS = (
 )
 READING_TERMS = {
     "Reading": "One meaning that the thesis's words about a noise of size s could have.",
-    **{name: f"The reading in which the noise is {words}." for name, words in READINGS.items()},
+    **{
+        str(name): f"The reading in which the noise is {words}." for name, words in READINGS.items()
+    },
 }
 
 

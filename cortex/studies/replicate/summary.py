@@ -99,9 +99,9 @@ def _stimuli(results: xr.Dataset) -> list[str]:
     thesis = results.sel(claim=results["claim"].str.startswith("T"))
     now, before = (int((thesis[name] == REPRODUCED).sum()) for name in ("verdict", "uncalibrated"))
     return [
-        f"The thesis's results depend on how far apart faces lie in C2: {now} of its claims "
-        f"reproduce on faces calibrated to its fMRI values (a squared distance of {used:.2f}), and "
-        f"{before} on our standard ones ({standard:.2f})."
+        f"Of the thesis's claims, {now} reproduce on faces calibrated to its fMRI values (which "
+        f"lie a squared distance of {used:.2f} apart in C2), and {before} on our standard ones "
+        f"({standard:.2f})."
     ]
 
 

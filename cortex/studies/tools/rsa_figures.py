@@ -45,5 +45,5 @@ def figures(results: xr.Dataset) -> Iterator[Plate]:
         bar.ax.locator_params(nbins=3)
     row[0].set_ylabel(side)
     some = f", for one image in {step}" if step > 1 else ""
-    caption = f"How unlike every two images are at each layer{some}. Dark cells are alike."
+    caption = f"How unlike every two images are at these layers{some}. Dark cells are alike."
     yield Plate("rdms", figure, caption)
