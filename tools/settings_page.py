@@ -57,7 +57,8 @@ def entry(cls: type[Settings]) -> Iterator[str]:
     """A class's lines. An experiment repeats a common setting only to say more about it."""
     yield f"### {cls.__name__}\n"
     summary, _, details = _sections(cls).get("text", "").partition("\n")
-    yield f"{summary.rstrip('.')}.\n{details}\n"
+    title = "" if summary == cls.__name__ else f"{summary.rstrip('.')}."
+    yield f"{title}\n{details}\n"
     common = meanings(Study) if issubclass(cls, Study) and cls is not Study else {}
     values = defaults(cls)
     rows = [

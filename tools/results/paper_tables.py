@@ -132,7 +132,7 @@ def calibration(cls: type, result: Result) -> pd.DataFrame:
     *shape, lamp = table.index[0]
     beside = [other for other in lamps if abs(lamps.index(other) - lamps.index(lamp)) == 1]
     names = {table.index[0]: "Calibrated"}
-    names |= dict(zip(table.index[1:3], ("Second best", "Third best"), strict=True))
+    names |= dict(zip(table.index[1:3], ("Second best", "Third best"), strict=False))
     for other in beside:
         names.setdefault((*shape, other), "A lower lamp" if other < lamp else "A higher lamp")
     names[tuple(getattr(cls(), name) for name in FITTED)] = "Standard"
