@@ -5,16 +5,36 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import commands
+from benchmarks import commands, side_by_side
 from benchmarks.measure import ROOT
 
 LIBRARY = ("models", "files", "gradients", "renderer", "functions")
-SECTIONS = ("experiments", "replicate", "small", "extract", "memory", *LIBRARY, "accelerator")
+SECTIONS = (
+    "experiments",
+    "replicate",
+    "small",
+    "extract",
+    "memory",
+    "scaling",
+    *LIBRARY,
+    "accelerator",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
 parser.add_argument("--keep", type=Path, help="a folder for the experiments' results")
+parser.add_argument(
+    "--against",
+    metavar="COMMIT",
+    help="time `library` and experiments under an earlier commit and under this checkout",
+)
 arguments = parser.parse_args()
+if arguments.against:
+    known = ["library", *commands.EXPERIMENTS, "replicate"]
+    if unknown := set(arguments.sections) - set(known):
+        parser.error(f"--against takes `library` or an experiment, not {unknown.pop()}")
+    side_by_side.compare(arguments.against, arguments.sections or known, arguments.keep)
+    sys.exit()
 sections = arguments.sections or SECTIONS
 if unknown := set(sections) - {*SECTIONS, *commands.EXPERIMENTS}:
     parser.error(f"there is no section {unknown.pop()}")
@@ -34,6 +54,11 @@ if "small" in sections:
     commands.small_commands()
 if "memory" in sections:
     commands.memory()
+if "scaling" in sections:
+    from benchmarks import scaling
+
+    scaling.commands()
+    scaling.library()
 
 if {*LIBRARY, "accelerator"} & set(sections):
     import jax

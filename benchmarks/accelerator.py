@@ -16,7 +16,7 @@ from benchmarks.measure import ROOT, header, row, seconds
 from cortex.model import HMAX, encode, hmax1999, serre2007
 from cortex.stimuli import Faces
 
-H100_RATES = {"hmax1999": 20_000, "serre2007": 3_000}
+H100_RATES = {"hmax1999": 100_000, "serre2007": 25_000}
 OVER_PYTORCH = 10
 # Squared distances for serre2007. A sample on an outline can flip, so images are judged on average.
 TOLERANCES = {"hmax1999": 1e-4, "serre2007": 1e-3, "faces": 1e-4}

@@ -13,9 +13,9 @@ from PIL import Image
 from benchmarks.measure import ROOT, header, process, row
 
 EXPERIMENTS = sorted(
-    {path.stem for path in ROOT.glob("conf/experiment/*.yaml")} - {"extract", "replicate"}
+    {path.stem for path in ROOT.glob("conf/experiment/*.yaml")} - {"extract", "replicate", "score"}
 )
-COLUMNS = ("Cold, s", "Warm, s", "Floor, s", "Cold over floor", "Peak GB")
+COLUMNS = ("Cold, s", "Warm, s", "Floor, s", "Cold over floor", "Programs", "Peak GB")
 ENCODE = """
 import numpy as np
 from cortex.model import encode, hmax1999, serre2007
@@ -45,7 +45,8 @@ def cold_and_warm(words: str, name: str, rate: float, keep: Path | None = None) 
     with tempfile.TemporaryDirectory() as cache:
         (cold, memory, work), (warm, _, _) = run(words, cache, keep), run(words, cache)
     least = imports + work["compile"] + work["operations"] / rate
-    row(name, *(f"{value:.1f}" for value in (cold, warm, least, cold / least)), f"{memory:.2f}")
+    times = (f"{value:.1f}" for value in (cold, warm, least, cold / least))
+    row(name, *times, str(work["programs"]), f"{memory:.2f}")
 
 
 def experiments(rate: float, names: list[str], keep: Path | None) -> None:

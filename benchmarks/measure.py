@@ -23,10 +23,13 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> tuple[float, float]
     return times[0], statistics.median(times[1:] or times)
 
 
-def process(*words: str) -> tuple[float, float]:
+def process(*words: str, root: Path = ROOT) -> tuple[float, float]:
     """The wall time of a new Python process, and its peak resident memory in GB."""
     start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *words], cwd=ROOT, stdout=subprocess.DEVNULL)
+    within = os.environ | {"PYTHONPATH": str(root)}
+    child = subprocess.Popen(
+        [sys.executable, *words], cwd=root, env=within, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"python {' '.join(words)} failed")

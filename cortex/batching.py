@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -15,6 +15,8 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array, PyTree
+
+from cortex.compiling import quick_options
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -48,13 +50,18 @@ def batch_size(pixels: int) -> int:
 
 
 def map_batches(
-    function: Function, shared: PyTree, batches: Iterable[tuple[PyTree[np.ndarray], int]]
+    function: Function,
+    shared: PyTree,
+    batches: Iterable[tuple[PyTree[np.ndarray], int]],
+    autotune: bool = False,
 ) -> Iterator[PyTree[np.ndarray]]:
     """Yield `function(shared, row)` for the rows of each (batch, size), stacked and in order.
 
     Each batch is sharded over the local devices. A short one is filled up to its size, so a shape
-    compiles once and no result depends on how many others there are.
+    compiles once and no result depends on how many others there are. On a GPU, `autotune` takes
+    seconds longer to compile, which only a long run repays.
     """
+    apply = _compiled(autotune)
     mesh = Mesh(jax.local_devices(), "row")
     shared = jax.device_put(shared, NamedSharding(mesh, P()))
     at_once: dict[Hashable, int | None] = {}
@@ -66,12 +73,14 @@ def map_batches(
                 filled = np.minimum(np.arange(size), n - 1)
                 batch = jax.tree.map(itemgetter(filled), batch)
             if (shape := _signature(batch)) not in at_once:
-                at_once[shape] = None if on_cpu() else _rows_that_fit(function, mesh, shared, batch)
+                at_once[shape] = (
+                    None if on_cpu() else _rows_that_fit(apply, function, mesh, shared, batch)
+                )
             yield batch, n, at_once[shape]
 
     def run(job: tuple[PyTree[np.ndarray], int, int | None]) -> PyTree[np.ndarray]:
         batch, n, rows = job
-        result = _apply(function, mesh, rows, shared, _sharded(batch, mesh), np.int32(n))
+        result = apply(function, mesh, rows, shared, _sharded(batch, mesh), np.int32(n))
         return jax.tree.map(lambda values: np.asarray(values)[:n], result)
 
     # XLA spreads one small computation poorly over cores, so we keep several in flight.
@@ -132,11 +141,13 @@ def device_memory() -> float:
     return min(found.get("bytes_limit", np.inf) for found in stats)
 
 
-def _rows_that_fit(function: Function, mesh: Mesh, shared: PyTree, batch: PyTree) -> int:
+def _rows_that_fit(
+    apply: Any, function: Function, mesh: Mesh, shared: PyTree, batch: PyTree
+) -> int:
     """How many of its rows each device takes at once, by the compiler's own count of bytes."""
     rows, room = len(jax.tree.leaves(batch)[0]) // mesh.size, device_memory() / ACCELERATOR_QUEUE
     while rows > 1:
-        lowered = _apply.lower(function, mesh, rows, shared, _sharded(batch, mesh), np.int32(0))
+        lowered = apply.lower(function, mesh, rows, shared, _sharded(batch, mesh), np.int32(0))
         memory = lowered.compile().memory_analysis()
         if memory is None or memory.temp_size_in_bytes <= room:
             break
@@ -144,7 +155,12 @@ def _rows_that_fit(function: Function, mesh: Mesh, shared: PyTree, batch: PyTree
     return rows
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
+@cache
+def _compiled(autotune: bool) -> Any:
+    options = None if autotune else quick_options()
+    return jax.jit(_apply, static_argnums=(0, 1, 2), compiler_options=options)
+
+
 def _apply(
     function: Function, mesh: Mesh, rows: int | None, shared: PyTree, batch: PyTree, n: Array
 ) -> PyTree[Array]:

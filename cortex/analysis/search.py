@@ -1,6 +1,7 @@
 """Searches from several starts, which show progress and keep their best when interrupted."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,12 +12,17 @@ import numpy as np
 import optax
 from jaxtyping import Array, ArrayLike, Float, Shaped
 
+from cortex.batching import cpu_count, on_cpu
+
 # Passes items through, given how many there will be: `partial(track, description="searching")`.
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 # Each start's candidate, and its loss.
 Step = tuple[Shaped[ArrayLike, "start *axes"], Float[ArrayLike, " start"]]
 # A function of a candidate and of the share of the search that has passed, so that it can anneal.
 Loss = Callable[[Float[Array, "*axes"], Float[Array, ""]], Float[Array, ""]]
+
+# A CPU takes starts of this many values one to a core: together they would not fit its cache.
+LARGE_START = 64 * 64
 
 _MOMENTUM = optax.ema(0.9, debias=False)
 
@@ -78,7 +84,7 @@ def gradient_search(
     prior: Loss | None = None,
     progress: Progress | None = None,
 ) -> Found:
-    """Minimise `loss(x, elapsed)` within `bounds`, from all starts in one `vmap`.
+    """Minimise `loss(x, elapsed)` within `bounds`, from all starts in step.
 
     Each start's gradient is scaled to a root mean square of 1, so a step is about `rate` at first,
     in any units of loss, and shrinks along a half cosine. The gradient of `prior` is added after
@@ -90,17 +96,26 @@ def gradient_search(
         array([3., 3.], dtype=float32)
     """
 
-    def steps() -> Iterator[Step]:
-        points = jnp.asarray(starts, float)
-        momentum = _MOMENTUM.init(points)
+    everything = jnp.asarray(starts, float)
+    apart = on_cpu() and everything[0].size >= LARGE_START
+    groups = jnp.split(everything, len(everything) if apart else 1)
+
+    def steps(pool: Executor) -> Iterator[Step]:
+        points, momenta = groups, [_MOMENTUM.init(group) for group in groups]
         for elapsed in np.arange(n_steps) / n_steps:
             size = rate * (1 + np.cos(np.pi * elapsed)) / 2
-            now = np.array([elapsed, size], points.dtype)
-            losses, moved, momentum = _descend(loss, prior, bounds, points, momentum, now)
-            yield points, losses
+            now = np.array([elapsed, size], everything.dtype)
+
+            def descend(*state: Any, now: np.ndarray = now) -> Any:
+                return jax.block_until_ready(_descend(loss, prior, bounds, *state, now))
+
+            stepped = pool.map(descend, points, momenta) if apart else map(descend, points, momenta)
+            losses, moved, momenta = map(list, zip(*stepped, strict=True))
+            yield np.concatenate(points), np.concatenate(losses)
             points = moved
 
-    return keep_best(steps(), n_steps, progress)
+    with ThreadPoolExecutor(2 * cpu_count()) as pool:
+        return keep_best(steps(pool), n_steps, progress)
 
 
 def straight_through(value: Float[Array, "*axes"], guide: Float[ArrayLike, "*axes"]) -> Array:

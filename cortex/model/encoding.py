@@ -42,7 +42,7 @@ def encode(
     starts, extents = range(0, len(images), size), np.full((size, 2), images.shape[1:], np.int32)
     slices = (np.asarray(images[start : start + size], np.float32) for start in starts)
     batches = (((part, extents[: len(part)]), size) for part in slices)
-    results = map_batches(_joined(("c2",)), model, batches)
+    results = map_batches(_joined(("c2",)), model, batches, autotune=True)
     c2 = np.empty((len(images), model.s2.n_units), np.float32)
     for start, (vectors, finite) in zip(starts, results, strict=True):
         _require_finite(finite.all(), start + finite.argmin())

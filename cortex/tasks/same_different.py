@@ -14,6 +14,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int, Shaped
 from cortex.model import TunedUnits
 
 Angle = TypeVar("Angle", float, np.ndarray, Array)
+SIDES = ("left", "right")
 
 
 @jax.jit
@@ -31,6 +32,7 @@ def correlation_distance(
     return jnp.moveaxis(jnp.where(flat, 1, squared / 2), -1, 0)
 
 
+@jax.jit
 def auc(
     positives: Float[Array, " positive"],
     negatives: Float[Array, " negative"],
@@ -39,16 +41,22 @@ def auc(
 ) -> Float[Array, ""]:
     """The chance that a kept positive scores above a kept negative, a tie counting half.
 
-    What is kept is a mask, or a weight for each.
+    What is kept is a mask, or a weight for each. A kept score of NaN gives NaN.
 
     Examples:
         >>> float(auc(jnp.array([3.0, 2.0]), jnp.array([2.0, 1.0])))
         0.875
     """
-    wins = (positives[:, None] > negatives) + 0.5 * (positives[:, None] == negatives)
-    rows = jnp.broadcast_to(jnp.asarray(keep_positives, wins.dtype), len(positives))
-    cols = jnp.broadcast_to(jnp.asarray(keep_negatives, wins.dtype), len(negatives))
-    return jnp.einsum("p,pn,n->", rows, wins, cols, precision="highest") / (rows.sum() * cols.sum())
+    positives, negatives = jnp.asarray(positives), jnp.asarray(negatives)
+    rows = jnp.broadcast_to(jnp.asarray(keep_positives, float), len(positives))
+    cols = jnp.broadcast_to(jnp.asarray(keep_negatives, float), len(negatives))
+    order = jnp.argsort(negatives)
+    below = jnp.cumulative_sum(cols[order], include_initial=True)
+    # The weight of the negatives that each positive beats, without and with its ties.
+    beaten = sum(below[jnp.searchsorted(negatives[order], positives, side)] for side in SIDES)
+    area = jnp.minimum(jnp.sum(rows * (beaten / (2 * below[-1]))) / rows.sum(), 1)
+    undefined = jnp.isnan(positives).any(where=rows > 0) | jnp.isnan(negatives).any(where=cols > 0)
+    return jnp.where(undefined, jnp.nan, area)
 
 
 @jax.jit

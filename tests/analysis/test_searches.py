@@ -104,3 +104,14 @@ def test_gradients_predict_occlusion_exactly_for_linear_decisions(rng):
     pearson = np.corrcoef(occlusion[0].ravel(), occlusion[1].ravel())[0, 1]
     assert_allclose(attribution.map_correlation(occlusion[0], occlusion[:2]), [1, pearson], 1e-5)
     assert attribution.map_correlation(occlusion[0], np.ones((4, 4))) == 0
+
+
+def test_large_starts_end_where_they_would_in_one_batch(monkeypatch, rng):
+    def search():
+        return gradient_search(lambda x, _: ((x - 0.5) ** 4).sum(), starts, 5, rate=0.1)
+
+    starts = rng.random((3, 64, 64))
+    apart = search()
+    monkeypatch.setattr("cortex.analysis.search.LARGE_START", 10**6)
+    np.testing.assert_allclose(apart.best, search().best, atol=1e-6)
+    assert (apart.loss < apart.history[0]).all()

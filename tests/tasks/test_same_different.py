@@ -64,3 +64,19 @@ def test_so_do_photographs_of_people_with_unlike_sets_of_views():
     alike = np.arange(16)[:, None] // 4 == np.arange(16) // 4
     scores = same_different_photographs(distance - 99 * alike, own, views, 60, views[:, None])
     assert_allclose(scores[views == 0], 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auc_counts_every_weighted_pair_and_its_ties(seed):
+    rng = np.random.default_rng(seed)
+    (positives, negatives), (rows, cols) = rng.integers(6, size=(2, 40)), rng.random((2, 40))
+    wins = (positives[:, None] > negatives) + 0.5 * (positives[:, None] == negatives)
+    expected = rows @ wins @ cols / (rows.sum() * cols.sum())
+    assert auc(positives, negatives, rows, cols) == pytest.approx(expected, abs=1e-6)
+    assert 1 - 1e-6 < auc(positives + 9, negatives, rows, cols) <= 1
+
+
+def test_auc_is_undefined_only_for_a_nan_that_is_kept():
+    positives, negatives = np.array([2.0, np.nan]), np.array([1.0, np.nan, 3.0])
+    assert auc(positives, negatives, ~np.isnan(positives), ~np.isnan(negatives)) == 0.5
+    assert np.isnan(auc(positives, negatives))

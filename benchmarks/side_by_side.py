@@ -1,0 +1,85 @@
+"""The same work under an earlier commit and under this checkout, in turns."""
+
+import io
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import ROOT, header, process, row
+
+CASES = Path(__file__).with_name("released_cases.py")
+# What makes an experiment do here only the work that it did in release 0.1.0.
+SAME_WORK = {
+    "inversion": "baseline=false",
+    "replicate": "n_seeds=1",
+}
+
+
+def compare(commit: str, names: list[str], keep: Path | None) -> None:
+    """Time `library`, and experiments by their names."""
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE)
+    if archive.returncode:
+        sys.exit(f"There is no commit {commit} in this clone.")
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        earlier = Path(folder)
+        # So that neither side's first run pays for compiling its Python.
+        for tree in (earlier, ROOT):
+            process("-m", "compileall", "-q", "cortex", root=tree)
+        if "library" in names:
+            _library(commit, earlier)
+        if experiments := [name for name in names if name != "library"]:
+            header("Cold command", f"{commit}, s", "Now, s", "Share", "Peak GB then", "and now")
+        for name in experiments:
+            _experiment(name, earlier, keep)
+
+
+def _library(commit: str, earlier: Path) -> None:
+    header("Warm", commit, "Now", "Ratio")
+    cases = subprocess.check_output([sys.executable, CASES], env=_within(ROOT), text=True)
+    for case in cases.splitlines():
+        then, now = (
+            json.loads(subprocess.check_output([sys.executable, CASES, case], env=_within(tree)))
+            for tree in (earlier, ROOT)
+        )
+        for label in now:
+            before, after = then[label], now[label]
+            row(
+                label,
+                *(f"{x:,.{2 if x < 10 else 0}f}" for x in (before, after)),
+                f"{after / before:.2f}",
+            )
+
+
+def _experiment(name: str, earlier: Path, keep: Path | None) -> None:
+    if not (earlier / "conf" / "experiment" / f"{name}.yaml").exists():
+        return
+    then, then_peak = _cold(earlier, f"+experiment={name}")
+    for more in [*filter(None, [SAME_WORK.get(name)]), ""]:
+        now, peak = _cold(
+            ROOT, f"+experiment={name} {more}", keep / name if keep and not more else None
+        )
+        label = f"`{name} {more}`" if more else f"`{name}`"
+        row(
+            label, f"{then:.1f}", f"{now:.1f}", *(f"{x:.2f}" for x in (now / then, then_peak, peak))
+        )
+
+
+def _cold(tree: Path, words: str, keep: Path | None = None) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as out:
+        where = f"cache_dir={out}/cache", f"hydra.run.dir={out}/run"
+        measured = process("-m", "cortex.run", *shlex.split(words), *where, root=tree)
+        if keep:
+            shutil.move(Path(out, "run"), keep)
+    return measured
+
+
+def _within(tree: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": str(tree)}

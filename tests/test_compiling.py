@@ -1,0 +1,26 @@
+import jax
+import numpy as np
+
+from cortex import batching
+from cortex.compiling import quick_jit, quick_options
+
+
+def test_a_gpu_skips_autotuning_unless_the_user_chose_a_level(monkeypatch):
+    monkeypatch.setenv("XLA_FLAGS", "")
+    monkeypatch.setattr(jax, "default_backend", lambda: "cpu")
+    assert quick_options() is None
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert quick_options() == {"xla_gpu_autotune_level": 0}
+    monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_autotune_level=2")
+    assert quick_options() is None
+
+
+def test_the_compiler_takes_those_options(monkeypatch):
+    jax.numpy.zeros(1)  # the backend reads XLA_FLAGS when it starts
+    monkeypatch.setenv("XLA_FLAGS", "")
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr(batching, "_compiled", batching._compiled.__wrapped__)
+    matrices = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
+    (squares,) = batching.map_batches(lambda _, x: x @ x, (), [(matrices, 2)])
+    np.testing.assert_array_equal(squares, matrices @ matrices)
+    np.testing.assert_array_equal(quick_jit(lambda x: x @ x)(matrices), squares)
