@@ -38,7 +38,7 @@ COMMANDS = {
         "+experiment=stimuli n_identities={n} stimulus.mask=oval stimulus.match=contrast"
     ),
     "`stimuli`, smiling, {n} faces": (
-        "+experiment=stimuli n_identities={n} stimulus.expression=smile"
+        "+experiment=stimuli n_identities={n} stimulus.expression=happy"
     ),
     "`extract`, a variant, {n} files": f"{EXTRACT} features.phase=90 features.c1_pool=mean",
     "`extract`, ResNet-18, {n} files": f"{EXTRACT} features=timm",
@@ -67,7 +67,7 @@ def library() -> None:
 
     timed("Faces", partial(drawn, Faces()))
     timed("Faces, masked and matched", partial(drawn, Faces(mask="oval", match="contrast")))
-    timed("Faces, smiling", partial(drawn, Faces(expression="smile")))
+    timed("Faces, smiling", partial(drawn, Faces(expression="happy")))
     for name, build in VARIANTS.items():
         timed(name, lambda n, model=build(): encode(model, images[:n]))  # noqa: B008
     kinds = {
