@@ -9,8 +9,8 @@ from collections.abc import Callable
 import equinox as eqx
 import jax
 import numpy as np
+import scipy
 from jaxtyping import Array, ArrayLike, Float, PyTree
-from scipy.special import ndtri
 
 # The image at some offset from the standard stimulus. It need not be a JAX function.
 Renderer = Callable[[float], Float[ArrayLike, "row col"]]
@@ -82,7 +82,7 @@ def ideal_observer(
 
 def d_prime(accuracy: Float[np.ndarray, "*axes"], n_trials: int) -> Float[np.ndarray, "*axes"]:
     """Sensitivity with two alternatives. A perfect score counts as half an error."""
-    return np.sqrt(2) * ndtri(np.clip(accuracy, 0.5 / n_trials, 1 - 0.5 / n_trials))
+    return np.sqrt(2) * scipy.special.ndtri(np.clip(accuracy, 0.5 / n_trials, 1 - 0.5 / n_trials))
 
 
 def measured_threshold(

@@ -6,8 +6,8 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jaxtyping import Array, ArrayLike, Bool, Float
-from scipy.ndimage import distance_transform_edt
 
 from cortex.analysis.search import Found, Progress, straight_through
 from cortex.analysis.synthesis import USUAL_PACE, Pace, noise_images, synthesise
@@ -54,7 +54,7 @@ def map_metamers(
     dark, prefers smooth images, and matches the coarse maps first.
     """
     lit = lit_pixels(layer, target, rng, shape[1:])
-    depth = distance_transform_edt(np.pad(lit, 1))[1:-1, 1:-1]
+    depth = scipy.ndimage.distance_transform_edt(np.pad(lit, 1))[1:-1, 1:-1]
     starts = noise_images(rng, shape, mean=1, sd=0.03) * np.minimum(depth / FADE, 1) ** 2
     loss = eqx.Partial(_coarse_to_fine, layer, target)
     return synthesise(loss, starts, n_steps, rate=0.1, smoothing=0.3, lit=lit, progress=progress)

@@ -8,9 +8,9 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float
-from scipy.ndimage import gaussian_filter
 
 from cortex.analysis.search import Found, Loss, Progress, Step, gradient_search, straight_through
 from cortex.model import HMAX
@@ -43,7 +43,7 @@ def noise_images(
     sd: float = USUAL_PACE.noise_sd,
 ) -> Float[np.ndarray, "start row col"]:
     """Gaussian noise with a grain of a few pixels, clipped to the greys from 0 to 1."""
-    noise = gaussian_filter(rng.normal(size=shape), 1, axes=(1, 2))
+    noise = scipy.ndimage.gaussian_filter(rng.normal(size=shape), 1, axes=(1, 2))
     return np.clip(mean + sd * noise / noise.std(axis=(1, 2), keepdims=True), 0, 1)
 
 
@@ -51,8 +51,11 @@ def soft_c2(model: HMAX, image: Float[Array, "row col"]) -> Float[Array, " unit"
     """The model's real C2 vector, but with the gradient of a soft max over positions and bands.
 
     Under the hard max many units share one winning window and pull it different ways. Here the
-    runners-up move too, until each unit has a window that suits it.
+    runners-up move too, until each unit has a window that suits it. A C2 that pools by a mean
+    or a softmax is soft already, and keeps its own gradient.
     """
+    if model.c2_pool.rule != "max":
+        return model(image)
     bands = [band.reshape(len(band), -1) for band in model.s2.squared_distances(model.c1(image))]
     least = lax.stop_gradient(reduce(jnp.minimum, [band.min(1, initial=np.inf) for band in bands]))
     temperature = SOFTNESS * least[:, None] + 1e-9

@@ -8,7 +8,6 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.experimental.buffer_callback import buffer_callback
 from jaxtyping import Array, Float
 
 from cortex.analysis.synthesis import USUAL_PACE, Pace, soft_c2
@@ -122,6 +121,8 @@ def _call_back(function: Any, shape: tuple[int, ...], *arrays: Array) -> Array:
 
     result = jax.ShapeDtypeStruct(shape, jnp.float32)
     if on_cpu():
+        from jax.experimental.buffer_callback import buffer_callback
+
         # pure_callback first has XLA's threads copy its arguments. It waits for ever if they are
         # all in such callbacks themselves, as they are when several images are in flight.
         return buffer_callback(in_place, result, vmap_method="broadcast_all")(*arrays)

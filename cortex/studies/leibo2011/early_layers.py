@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from cortex.encoders import represent
 from cortex.progress import track
-from cortex.stimuli import Scene, StimulusSet
+from cortex.stimuli import Scene, upright
 from cortex.studies.parts.renderings import Renderings
 from cortex.tasks import correlation_distance
 
@@ -21,10 +20,14 @@ def layer_distances(
 ) -> Float[np.ndarray, "layer object object step"]:
     """Correlation distances from each object's studied image to every tested image."""
     objects, encoder = renderings.objects, renderings.encoder
+    in_one_pass = [name for name in layers if name in encoder.layers]
+    alone = [name for name in layers if name not in in_one_pass]  # such as the sample of S2
 
     def respond(who: Float[np.ndarray, "*axes parameter"], scene: Scene) -> list[np.ndarray]:
-        images = StimulusSet.from_arrays(objects.images(who, scene))
-        return [represent(encoder, images, name, description=None)[name].values for name in layers]
+        found = {}
+        for names in filter(None, (in_one_pass, alone)):
+            found |= Renderings(objects, encoder, None).layers(who, scene, [upright], names)
+        return [found[name][0] for name in layers]
 
     def compute() -> Float[np.ndarray, "layer object object step"]:
         stored = respond(identities, studied)

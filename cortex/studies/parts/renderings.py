@@ -1,6 +1,6 @@
 """Features and pictures of rendered objects, in the shape of the identities that were asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,14 +53,28 @@ class Renderings:
         layer: str | None = None,
     ) -> Float[np.ndarray, "transform *axes feature"]:
         """A layer for each transform of each image. An image asked for twice is drawn once."""
+        (found,) = self.layers(identities, scene, transforms, layer).values()
+        return found
+
+    def layers(
+        self,
+        identities: Identities,
+        scene: Scene | None,
+        transforms: Sequence[Transform],
+        layers: str | Sequence[str] | None,
+    ) -> dict[str, Float[np.ndarray, "transform *axes feature"]]:
+        """The same for several layers, from one pass."""
         shots = self.objects.shots(identities, scene)
         distinct, back = np.unique(shots.reshape(-1, shots.shape[-1]), axis=0, return_inverse=True)
         stimuli = StimulusSet.of(_RecalledShots(self.objects, distinct)).map(*transforms)
         # What is not kept is a step of some longer job, which has its own progress bar.
         label = type(self.objects).__name__.lower() if self.cache else None
-        (found,) = represent(self.encoder, stimuli, layer, self.cache, label).values()
-        by_shot = found.values.reshape(len(distinct), len(transforms), -1).swapaxes(0, 1)
-        return by_shot[:, back.reshape(shots.shape[:-1])]
+        found = represent(self.encoder, stimuli, layers, self.cache, label)
+        shape, places = (len(distinct), len(transforms), -1), back.reshape(shots.shape[:-1])
+        return {
+            str(name): layer.values.reshape(shape).swapaxes(0, 1)[:, places]
+            for name, layer in found.items()
+        }
 
 
 class _RecalledShots(Shots):
