@@ -1,6 +1,6 @@
 """`+experiment=compare`: one scorecard for several encoders, on the same stimuli."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, Self
@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 from pydantic import Field, ValidationError, model_validator
 
-from cortex.encoders import Features, Hardwired, Pixels
+from cortex.encoders import Features, Hardwired, Pixels, as_features
 from cortex.progress import track
 from cortex.settings import Named, OneOrMore
 from cortex.stimuli import Faces, ObjectClass, Spikes
@@ -78,7 +78,11 @@ class Compare(Study):
 
     @classmethod
     def completed(cls, given: Defaults) -> Defaults:
-        completed = super().completed(given | {"datasets": named_datasets(given.get("datasets"))})
+        given = given | {"datasets": named_datasets(given.get("datasets"))}
+        if isinstance(own := given.get("encoders"), Mapping):
+            # As encoders, models and functions replace the defaults, as any finished objects do.
+            given["encoders"] = {name: as_features(one) for name, one in own.items()}
+        completed = super().completed(given)
         return completed | {"encoders": named_encoders(completed["encoders"])}
 
     @classmethod

@@ -8,12 +8,12 @@ from cortex.encoders import (
     ClassPatches,
     Encoder,
     Features,
+    Function,
     Hardwired,
     Learned,
     Natural,
     Pixels,
     Timm,
-    as_features,
 )
 from cortex.encoders.encoder import Examples
 from cortex.settings import TARGET
@@ -52,10 +52,7 @@ class AtLayer(Features):
 def named_encoders(given: Any) -> dict[str, Any]:
     """Settings by name, from a list of names or from a mapping whose values may be names."""
     entries = given if isinstance(given, Mapping) else {name: name for name in _names(given)}
-    return {
-        name: _encoder(one) if isinstance(one, str) else as_features(one)
-        for name, one in entries.items()
-    }
+    return {name: _encoder(one) if isinstance(one, str) else one for name, one in entries.items()}
 
 
 def named_datasets(given: Any) -> dict[str, Any]:
@@ -77,6 +74,8 @@ def own_name(features: Features) -> str:
     """What the scorecard calls the encoder that was chosen with `features`."""
     if isinstance(features, Timm):
         return features.name + UNTRAINED * (features.weights == "random")
+    if isinstance(features, Function):
+        return getattr(features.target, "__name__", "function")
     names = {entry[TARGET]: name for name, entry in HMAX_TYPES.items()}
     return names.get(type(features), type(features).__name__.lower())
 

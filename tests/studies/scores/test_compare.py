@@ -78,7 +78,8 @@ def test_encoders_may_be_listed_added_dropped_or_chosen_as_features():
         "face_patches",
         "wide",
     ]
-    assert names(features=thumbnail) == ["pixels", "function"]
+    assert names(features=thumbnail) == ["pixels", "thumbnail"]
+    assert names(encoders={"mine": thumbnail}) == ["pixels", "mine"]
     assert names(features={"n_orientations": 2}, encoders=["hardwired"]) == [
         "pixels",
         "hardwired",
