@@ -58,6 +58,7 @@ FIGURES = {
     "noise_readings": 2,
     "robustness": 3,
     "inversion_cues": 3,
+    "compare": 1,
 }
 FULL_SIZE = {
     "full_inversion": "+experiment=inversion",
@@ -69,6 +70,7 @@ FULL_SIZE = {
 # These take long, and their own tests already hold them to slow calculations.
 SLOW = (
     "attribution",
+    "compare",
     "controversial",
     "expertise_grid",
     "face_patches",

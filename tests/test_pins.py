@@ -7,7 +7,7 @@ from pins import FIGURES, FULL_SIZE, SMALL, assert_pinned, small_cases
 from cortex.store import read_dataset
 
 WITHOUT_CLAIMS = ("holistic", "training", "inversion_learned", "inversion_cues", "calibrate")
-WITHOUT_CLAIMS += ("score", "noise_readings", "robustness")
+WITHOUT_CLAIMS += ("compare", "score", "noise_readings", "robustness")
 
 
 @pytest.mark.parametrize("name", small_cases(name for name in SMALL if name != "replicate"))

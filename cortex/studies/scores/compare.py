@@ -56,6 +56,7 @@ class Compare(Study):
         other_class: The objects whose templates are the control for those of faces.
         views: The turns, in degrees, over which view tolerance is tested and templates are stored.
         n_objects: How many faces, and other objects, test view tolerance. A third are templates.
+        criterion: The upright accuracy at which the inversion effects of the models are compared.
         n_templates: How many faces the expert stores for the inversion effect.
         n_targets: How many faces the expert studies.
         n_partners: How many other faces each of those is morphed with.
@@ -71,6 +72,7 @@ class Compare(Study):
     other_class: ObjectClass
     views: Angles = tuple(range(-90, 91, 10))
     n_objects: int = Field(30, ge=6, le=100)
+    criterion: float = Field(0.9, gt=0.5, lt=1)
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_targets: TargetCount = 10
     n_partners: PartnerCount = 8
@@ -124,7 +126,7 @@ class Compare(Study):
 
     @cached_property
     def cues(self) -> InversionCues:
-        return InversionCues(**self._passed_on("n_templates", "n_targets", "n_partners"))
+        return InversionCues(**self._passed_on("criterion", "n_templates", "n_targets", "n_partners"))
 
     @cached_property
     def poster(self) -> ClassSpecificity:

@@ -10,6 +10,7 @@ from cortex.studies import Compare, InversionCues
 from cortex.studies.scores import compare_measures as measures
 
 THESIS = {"stimulus": Faces(size=48), "n_templates": 32, "n_targets": 3, "n_partners": 2}
+THESIS |= {"criterion": 0.7}
 SMALL = THESIS | {"n_objects": 6, "n_sets": 3, "views": [-60, -10, 0, 10, 60]}
 
 
