@@ -96,7 +96,7 @@ def _rotated(
 def _turned(grid: Float[np.ndarray, "side side"], degrees: float) -> Float[np.ndarray, "side side"]:
     """By bilinear sampling, with zeros beyond the grid."""
     half = len(grid) // 2
-    r, c = np.indices(grid.shape) - half
+    r, c = np.mgrid[-half : half + 1, -half : half + 1]
     source = _rotated(r, c, math.radians(degrees)) + half
     return scipy.ndimage.map_coordinates(grid, source, order=1, mode="grid-constant")
 
