@@ -6,17 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import xarray as xr
 import yaml
 
 from cortex.config import build
 from cortex.errors import UserError
 from cortex.runner import command_line, present, run_study
+from cortex.store.explanation import Explanation
 from cortex.store.files import read_attributes
 from cortex.store.run_folder import staged
 from cortex.store.sweeps import Job, JobSettings, merge_jobs, read_jobs
 from cortex.studies import Result
 
 TERMINAL_FAILURES = 20
+JOBS_ANSWERED = 8
 
 
 class Plan(NamedTuple):
@@ -71,12 +74,35 @@ def _compare_jobs(jobs: list[Job], failures: list[str], plan: Plan) -> None:
         "summary": f"{len(jobs) - len(failures)} of {len(jobs)} jobs finished.",
         "failures": json.dumps(failures),
     }
-    result = Result(results, table)
+    result = Result(_explanation([job for job in jobs if not job.error]).stored_in(results), table)
     with staged(plan.folder) as draft:
         result.write_data(draft)
     from cortex.report import sweep  # only now, so that the jobs need not wait for Matplotlib
 
     present(replace(result, draw=sweep.figures), plan.folder)
+
+
+def _explanation(jobs: list[Job]) -> Explanation:
+    """The first job's explanation, with the start of each job's answer."""
+
+    def of(job: Job) -> Explanation:
+        with xr.open_dataset(job.folder / "results.nc", engine="h5netcdf") as results:
+            return Explanation.of(results)
+
+    named, keys = {job.label: of(job) for job in jobs[:JOBS_ANSWERED]}, ", ".join(jobs[0].swept)
+    first = named[jobs[0].label]
+    lines = [
+        f"With {label}: {one.answer.splitlines()[0]}" for label, one in named.items() if one.answer
+    ]
+    which = f"first {JOBS_ANSWERED} jobs" if len(jobs) > JOBS_ANSWERED else "jobs"
+    opening = f"This sweep varies {keys}. The answers of its {which} begin as follows."
+    return replace(
+        first,
+        answer="\n".join([opening, *lines]) if lines else "",
+        methods="The terms, the trial and these methods are those of "
+        f"{jobs[0].label}.\n{first.methods}",
+        figure="",
+    )
 
 
 def _merge_shards(jobs: list[Job], plan: Plan) -> None:

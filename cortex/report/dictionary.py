@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.collections import EllipseCollection
 
+from cortex.model.filters import bar_angles
 from cortex.report.style import WIDTH, Plate, panels
 
 NAME = "figure_2_2"
 COLUMNS = 8
-ANGLES = np.array([0, 45, 90, 135])
 
 
 def figures(dictionary: xr.Dataset | None) -> Iterator[Plate]:
@@ -32,7 +32,7 @@ def figures(dictionary: xr.Dataset | None) -> Iterator[Plate]:
         ellipses = EllipseCollection(
             strength / k,
             strength / k / 4,
-            -ANGLES[orientation],  # the y axis points down
+            -bar_angles(len(patch))[orientation],  # the y axis points down
             units="xy",
             offsets=centres,
             offset_transform=axes.transData,

@@ -37,8 +37,9 @@ def with_intervals(table: pd.DataFrame, results: xr.Dataset, conditions: list[st
 def rounded(table: pd.DataFrame, conditions: Collection[str] = ()) -> pd.DataFrame:
     """Numbers as text. An interval or an SD joins the column that it belongs to.
 
-    `<name>_low` and `<name>_high` belong to the column `<name>`, or else to the one before them,
-    as `low`, `high` and `sd` do. The `conditions` are settings, and keep their digits.
+    `<name>_low` and `<name>_high` belong to the column `<name>`, and `<name>_ci_low` to
+    `<name>_index`. Others belong to the column before them, as `sd` does.
+    The `conditions` are settings, and keep their digits.
     """
     table = table.rename(columns=str)
     numbers = [name for name in table if table[name].dtype.kind == "f" and name not in conditions]
@@ -50,7 +51,10 @@ def rounded(table: pd.DataFrame, conditions: Collection[str] = ()) -> pd.DataFra
     for before, name in pairwise(numbers):
         high, stem = f"{name.removesuffix('low')}high", name.removesuffix("_low")
         if name.split("_")[-1] == "low" and high in numbers:
-            own = stem if stem in numbers and stem != name else before
+            named = (stem, f"{stem.removesuffix('_ci')}_index")
+            own = next((one for one in named if one in numbers and one != name), before)
+            if own not in shown:  # a second pair of ends, such as a noise ceiling
+                continue
             parts, titles[own] = [name, high], f"{own} [95% interval]"
             texts = [Estimate(*row).brackets() for row in table[[own, *parts]].to_numpy().tolist()]
         elif name == "sd":

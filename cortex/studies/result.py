@@ -20,6 +20,7 @@ from cortex.paths import RUN_FILES, holds_results
 from cortex.settings import expanded
 from cortex.store.explanation import Explanation
 from cortex.store.files import read_dataset, read_results_table, write_dataset, write_table
+from cortex.store.recent_images import remembering_images
 from cortex.store.run_folder import staged
 from cortex.tallies import report, tallying
 
@@ -172,7 +173,7 @@ def record(
     Features that went straight to disk are not in the `data` that this returns.
     """
     with staged(folder) as draft:
-        with tallying() as tallies:
+        with tallying() as tallies, remembering_images():
             data = (write or study.write)(draft)
         table = study.table(data)
         if description := " ".join([study.describe_stimulus(), *report(tallies)]).strip():

@@ -19,6 +19,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from cortex.encoders import Encoder, Features, Hardwired, HMAXEncoder, Timm, as_features
 from cortex.encoders.encoder import Capability, Examples
 from cortex.encoders.hmax_features import PatchFeatures
+from cortex.encoders.hmax_variant import is_published
 from cortex.errors import UserError
 from cortex.model import HMAX
 from cortex.model.patches import PatchS2
@@ -30,7 +31,6 @@ from cortex.stimuli import Faces, ObjectClass, Stimulus, StimulusSet
 from cortex.stimuli.presentation import framing_of
 from cortex.stimuli.stimulus import GivenSet, Photographs
 from cortex.store import Cache
-from cortex.store.dictionaries import dictionary_dataset
 from cortex.store.explanation import Explanation
 from cortex.studies.parts.general_explanation import general_explanation
 from cortex.studies.parts.parameters import with_inherited_parameters
@@ -249,12 +249,12 @@ class Study(Settings):
     def dictionary(self) -> xr.Dataset | None:
         """The model's S2 patches, if it has any."""
         if isinstance(self.features, PatchFeatures) and isinstance(self.model.s2, PatchS2):
-            return dictionary_dataset(self.model.s2.patches, self.features.preset)
+            return self.features.as_dictionary(self.model.s2.patches)
         return None
 
     def check_afferents(self, name: str, n_afferents: int) -> None:
         """Refuse more afferents than the thesis's model has. With other features it means all."""
-        if isinstance(self.features, Hardwired) and n_afferents > self.features.n_units:
+        if is_published(self.features, Hardwired) and n_afferents > self.features.n_units:
             raise ValueError(
                 f"{name} ({n_afferents}) exceeds the {self.features.n_units} C2 units there are"
             )
@@ -268,6 +268,8 @@ class Study(Settings):
     def tests(self, claim: str) -> bool:
         """Whether this run has the kind of stimulus, features and pooling that a claim is about."""
         made = self.claims.get(claim)
+        if not is_published(self.features):
+            return False
         return bool(made and made.covers(self.stimulus, self.features, self.pooling.over))
 
     def describe_stimulus(self) -> str:

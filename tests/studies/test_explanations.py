@@ -23,7 +23,6 @@ from cortex.studies.parts.parameters import documented
 from cortex.studies.parts.stimulus_words import stimulus_methods
 
 EXPERIMENTS = [name for name in studies.__all__ if name not in ("Study", "Result")]
-UNDOCUMENTED = ("FacePatches",)
 
 
 class Mine(Study):
@@ -169,8 +168,15 @@ def test_own_words_stay_text_and_a_fault_in_them_costs_no_result(cache_dir, tmp_
 def test_every_experiment_documents_every_parameter_and_has_a_family():
     in_help = {name.title().replace("_", "") for family in FAMILIES.values() for name in family}
     for name in EXPERIMENTS:
-        if name not in UNDOCUMENTED and issubclass(cls := getattr(studies, name), Study):
+        if issubclass(cls := getattr(studies, name), Study):
             assert set(documented(cls)) == set(cls.model_fields), name
             assert name in in_help
     listed = overview({"experiment": ["rsa", "mine"], "stimulus": ["vases"]})
     assert re.search(r"Tools\n  rsa .*\n\nOthers\n  mine\n\n.*\n  stimulus= +vases", listed)
+
+
+def test_a_sweep_gives_each_jobs_answer(command):
+    folder = command(f"-m +experiment=inversion {SIZES['inversion']} features=pixels seed=0,1")
+    told, second = Result.load(folder).explanation, Result.load(folder / "1").explanation
+    assert f"With seed=1: {second.answer.splitlines()[0]}" in told.answer and told.trial
+    assert 'id="jobs"' in (folder / "report.html").read_text()

@@ -176,7 +176,7 @@ class FacePatches(ObjectStudy):
         features, *flipped = seen.transformed(tests, scene, upright, *[mirror] * bool(closure))
         early = [
             self._describe(layer, seen.transformed(tests, scene, upright, layer=layer)[0])
-            for layer in encoder.layers[-2:-1]
+            for layer in encoder.below_output[-1:]
         ]
         subsets: dict[str, Any] = {"own": slice(None)}
         if closure:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -160,7 +161,11 @@ def layer_curves(axes: Axes, mean: xr.DataArray, sd: xr.DataArray, **style: str)
     dim = "layer" if "layer" in mean.dims else "stage"
     for layer in mean[dim].values:
         values, error = (x.sel({dim: layer}) for x in (mean, sd))
-        look = {"color": LAYERS[layer][:2], "marker": LAYERS[layer][2]} | style
+        if layer in LAYERS:
+            look = {"color": LAYERS[layer][:2], "marker": LAYERS[layer][2]} | style
+        else:  # a network's layers darken with depth
+            depth = list(mean[dim].values).index(layer) / mean.sizes[dim]
+            look = {"color": colormaps["Blues"](0.3 + 0.7 * depth), "marker": "."} | style
         curve(axes, values, values - error, values + error, label=layer_name(layer), **look)
 
 

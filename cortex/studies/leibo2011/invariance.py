@@ -73,7 +73,7 @@ class Invariance(PosterStudy, OnPeople):
             return score_photographs(self, self.people, self.tested)
         test = self.series(self.tested or self.usual_test)
         templates, objects = self.series(self.pooling.over), test.renderings.objects
-        early = self.features.layers[:-1]
+        early = self.features.below_output
         distances = self._early(test, early, test.scene([0]), test.scene(test.steps)) | {
             self.features.output: self.output_distances(test),
             "s3": self.unit_distances(templates, test, pooled=False),

@@ -77,7 +77,7 @@ def _steps(
 
 def _early_layers(study: PosterStudy, people: People) -> tuple[dict[str, Distances], str]:
     """Distances in the layers below the output, or else why there are none."""
-    layers, images = study.features.layers[:-1], people.photographs
+    layers, images = study.features.below_output, people.photographs
     if not layers:
         return {}, ""
     if images.mixed_shapes:

@@ -11,6 +11,7 @@ import xarray as xr
 from jaxtyping import Array, Bool, Float, Int, UInt8
 from pydantic import Field, model_validator
 
+from cortex.compiling import quick_jit
 from cortex.encoders import Natural
 from cortex.errors import UserError
 from cortex.settings import TARGET, Levels
@@ -246,10 +247,10 @@ def _score(
     return xr.DataArray(np.array(scores), {dim: labels}, ("split", dim, "test"))
 
 
-_each_set = jax.jit(jax.vmap(same_different, (None, 0, None)))
+_each_set = quick_jit(jax.vmap(same_different, (None, 0, None)))
 
 
-@jax.jit
+@quick_jit
 def unit_correlations(
     population: Population,
     sigma: float,

@@ -3,7 +3,6 @@
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from cortex.report.style import Plate, Row, chance, sheet, short, tick
 
@@ -15,11 +14,6 @@ NAMES = {
     "sigma": "Tuning width sigma",
 }
 SHARE = "Partner's share in the morph"
-
-
-def numbered(number: str, figure: Figure, caption: str) -> Plate:
-    """A plate that is named and captioned as a figure of the thesis."""
-    return Plate(f"figure_{number.replace('.', '_')}", figure, f"Figure {number}. {caption}")
 
 
 def paired_bars(axes: Axes, results: xr.Dataset, dim: str) -> np.ndarray:

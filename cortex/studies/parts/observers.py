@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 from pydantic import Field, model_validator
 
+from cortex.compiling import quick_jit
 from cortex.settings import Count, Settings
 from cortex.studies.parts.pooling import Population
 from cortex.tasks import Trial, expected_accuracy, most_active
@@ -80,7 +81,7 @@ class Readout(NamedTuple):
     n_most_active: Float[np.ndarray, " readout"]
 
 
-@partial(jax.jit, static_argnames="noise_on")
+@partial(quick_jit, static_argnames="noise_on")
 def accuracy_grid(
     population: Population,
     c2: Trial,

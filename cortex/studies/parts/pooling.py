@@ -3,11 +3,11 @@
 from typing import Literal, Self
 
 import equinox as eqx
-import jax
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 from pydantic import Field, model_validator
 
+from cortex.compiling import quick_jit
 from cortex.errors import UserError
 from cortex.model import PooledUnits, TunedUnits
 from cortex.model.units import Rule
@@ -83,6 +83,6 @@ def median_width(templates: Float[np.ndarray, "*axes feature"]) -> Widths:
     return Widths.fixed(float(np.sqrt(median)))
 
 
-@jax.jit
+@quick_jit
 def _squared_distances(views: Float[Array, "view feature"]) -> Float[Array, "view view"]:
     return TunedUnits.tune(views, views.shape[-1], 1.0).squared_distance(views)

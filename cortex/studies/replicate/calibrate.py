@@ -4,14 +4,15 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
 import xarray as xr
 from jaxtyping import Array, Float
 from pydantic import Field, field_validator
 
+from cortex.compiling import quick_jit
 from cortex.encoders import Hardwired
+from cortex.encoders.hmax_variant import is_published
 from cortex.progress import track
 from cortex.settings import Levels, Settings
 from cortex.stimuli import Cars, Faces, ObjectClass
@@ -77,9 +78,9 @@ class Calibrate(Study):
     @field_validator("stimulus", "features")
     @classmethod
     def _as_in_the_thesis(cls, chosen: Any) -> Any:
-        if not isinstance(chosen, Faces | Cars | Hardwired):
+        if not (isinstance(chosen, Faces | Cars) or is_published(chosen, Hardwired)):
             raise ValueError(
-                "the thesis has numbers only for hardwired features, on faces and cars"
+                "the thesis has numbers only for unchanged hardwired features, on faces and cars"
             )
         return chosen
 
@@ -187,7 +188,7 @@ def trials(design: Inversion, draw: str) -> tuple[Population, Trial]:
     return population, design.pairs(draw).headline_trial()
 
 
-@jax.jit
+@quick_jit
 def _respond(
     population: Population, n_afferents: int, sigma: float, features: Float[Array, "*axes feature"]
 ) -> Float[Array, "*axes unit"]:

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
+from cortex.compiling import quick_jit
 from cortex.model.correlation import product
 from cortex.studies.parts.observers import Observer
 from cortex.studies.parts.pooling import Population
@@ -49,10 +50,10 @@ def accuracy(
     )
 
 
-_mean_activity = jax.jit(mean_activity)
+_mean_activity = quick_jit(mean_activity)
 
 
-@jax.jit
+@quick_jit
 def _under_uniform(
     population: Population,
     features: Trial,

@@ -10,6 +10,7 @@ import xarray as xr
 from jaxtyping import Array, Float
 from pydantic import Field, model_validator
 
+from cortex.compiling import quick_jit
 from cortex.settings import Count, Levels
 from cortex.stats.intervals import summarise
 from cortex.stimuli.transforms import ORIENTATIONS
@@ -110,7 +111,7 @@ class Fmri(ObjectStudy, OnCalibratedStimuli):
         return results[["percent"]].to_dataframe(SETTINGS).dropna()
 
 
-@jax.jit
+@quick_jit
 def _activity(
     population: Population,
     c2: Float[Array, "orientation object feature"],

@@ -9,6 +9,7 @@ import xarray as xr
 from jaxtyping import Array, Float
 from pydantic import Field, model_validator
 
+from cortex.compiling import quick_jit
 from cortex.encoders import Pixels
 from cortex.model import TunedUnits
 from cortex.stats.intervals import identity_counts, pair_counts, resample, summarise
@@ -191,7 +192,7 @@ class Inversion(ObserverStudy, OnCalibratedStimuli, OnPeople):
         return headline.to_dataframe(["observer", "orientation"])
 
 
-@jax.jit
+@quick_jit
 def _own_unit(
     line: Float[Array, "orientation share target partner feature"],
     widths: Widths,

@@ -2,12 +2,12 @@
 
 from typing import Self
 
-import jax
 import numpy as np
 import pandas as pd
 import xarray as xr
 from pydantic import model_validator
 
+from cortex.compiling import quick_jit
 from cortex.model.units import view_responses
 from cortex.settings import Count
 from cortex.stats.intervals import resample, summarise
@@ -98,7 +98,7 @@ class Rotation(ObjectStudy, OnCalibratedStimuli):
         turned = accuracy.sel(morph=HEADLINE_MORPH, drop=True).sel(angle=turns).mean("angle")
 
         widths = population.widths
-        matrices = jax.jit(view_responses)(
+        matrices = quick_jit(view_responses)(
             population.templates,
             self.n_afferents,
             widths(self.n_afferents, self.sigma),

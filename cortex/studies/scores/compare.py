@@ -126,7 +126,9 @@ class Compare(Study):
 
     @cached_property
     def cues(self) -> InversionCues:
-        return InversionCues(**self._passed_on("criterion", "n_templates", "n_targets", "n_partners"))
+        return InversionCues(
+            **self._passed_on("criterion", "n_templates", "n_targets", "n_partners")
+        )
 
     @cached_property
     def poster(self) -> ClassSpecificity:

@@ -219,3 +219,12 @@ def test_templates_are_drawn_as_the_export_was_but_are_other_faces(lab, trials, 
     np.testing.assert_allclose(templates, FACES.images(fresh.templates.identities), atol=0.6 / 255)
     tested = np.array([pixels(lab / path) for path in trials["studied_image"].unique()])
     assert np.abs(templates.reshape(N_TEMPLATES, 1, -1) - tested).max(axis=-1).min() > 0.05
+
+
+def test_an_export_on_black_is_seen_with_the_borders_of_its_class(tmp_path, cache_dir):
+    Stimuli(stimulus=Faces(size=48), trials=True, n_identities=3, n_repeats=1).write(tmp_path)
+    rows = pd.read_csv(tmp_path / "stimuli/trials.csv").assign(correct=1)
+    rows.to_csv(tmp_path / "answers.csv", index=False)
+    fit = Fit(data=tmp_path / "answers.csv", n_templates=N_TEMPLATES, cache_dir=cache_dir)
+    assert fit.model.s1.borders == "zero"
+    assert fit.replace(features={"borders": "inside"}).model.s1.borders == "inside"

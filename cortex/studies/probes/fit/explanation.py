@@ -83,7 +83,7 @@ def _model_methods(study: "Fit", results: xr.Dataset) -> list[str]:
         n_units = len(shown.population.templates)
         return [
             stimulus_methods(shown.folder, "The model saw the subjects' own images. These"),
-            feature_methods(study.features, shown.folder),
+            feature_methods(study.seen_through, shown.folder),
             unit_methods(
                 study, scale, f"{n_units:,} examples of identities that occurred in no trial"
             ),

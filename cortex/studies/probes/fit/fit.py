@@ -16,7 +16,8 @@ from cortex.analysis.accounts import ACCOUNTS, contrast_accounts
 from cortex.analysis.fit import fit_observers, ridges
 from cortex.analysis.likelihood import deviance
 from cortex.analysis.psychometric import PARAMETERS, SearchSpace, Surface, Task
-from cortex.encoders.encoder import Examples
+from cortex.encoders.encoder import Encoder, Examples, Features
+from cortex.encoders.hmax_variant import HMAXFeatures
 from cortex.errors import UserError
 from cortex.progress import track
 from cortex.settings import Count, ExistingFolder, Levels, Named, Settings, expanded
@@ -182,6 +183,18 @@ class Fit(ObjectStudy):
             return self.space
         n_units, _, n_features = self.shown.population.templates.shape
         return self._space(n_features, n_units)
+
+    @property
+    def seen_through(self) -> Features:
+        """The features. For an export they take the border rule that suits its class."""
+        objects = self.shown and self.shown.objects
+        if objects and isinstance(self.features, HMAXFeatures):
+            return self.features.replace(borders=self.features.borders_for(objects))
+        return self.features
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.seen_through.encoder(self.training_images(), self.seed, self.cache)
 
     def training_images(self) -> Examples:
         return self.shown.templates.images if self.shown else super().training_images()
