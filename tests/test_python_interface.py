@@ -32,9 +32,12 @@ def test_a_class_has_the_command_lines_settings(name):
     word, stimulus = "stimulus.size=96", Faces(size=96)
     if name == "extract":
         word, stimulus = f"stimulus.path={ROOT / 'docs'}", Folder(path=ROOT / "docs")
-    study = cls(stimulus=stimulus, seed=1)
+    given = {"stimulus": stimulus}
+    if name == "score":
+        word, given = "dataset=objects92", {"dataset": "objects92"}
+    study = cls(**given, seed=1)
     assert study.as_config() == load_study([f"+experiment={name}", word, "seed=1"]).as_config()
-    assert pickle.loads(pickle.dumps(study)).replace(seed=2) == cls(stimulus=stimulus, seed=2)
+    assert pickle.loads(pickle.dumps(study)).replace(seed=2) == cls(**given, seed=2)
     assert cls(**study.as_config()) == study
 
 

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from cortex.encoders import Features, Hardwired, Pixels, as_features
 from cortex.progress import track
-from cortex.settings import Named, OneOrMore
+from cortex.settings import TARGET, Named, OneOrMore
 from cortex.stimuli import Faces, ObjectClass, Spikes
 from cortex.store.explanation import Explanation
 from cortex.store.recent_images import remembering_images
@@ -47,6 +47,7 @@ class Compare(Study):
     Every encoder takes the same trials, through the experiments that the measures come from.
 
     Attributes:
+        stimulus: Changes to the faces. What is left unset is as each experiment has it.
         features: One more encoder. If it is chosen, `encoders` is empty by default.
         encoders: Names, or a mapping from your own names to encoders. A name is `hardwired`,
             `learned`, `natural`, `face_patches` or a network's in timm, which ends in `:random`
@@ -110,6 +111,11 @@ class Compare(Study):
             raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
         return self
 
+    def as_config(self) -> dict[str, Any]:
+        config, given = super().as_config(), {TARGET, *self.stimulus.given()}
+        # The others have no one value here, since each experiment has its own defaults for them.
+        return config | {"stimulus": {k: v for k, v in config["stimulus"].items() if k in given}}
+
     @property
     def contestants(self) -> dict[str, Features]:
         """Pixels, the `encoders`, and any that was chosen with `features`."""
@@ -145,7 +151,8 @@ class Compare(Study):
 
     @cached_property
     def holistic(self) -> Holistic:
-        return Holistic(**self._passed_on(), n_targets=self.n_sets)
+        # Its readers of patches go unused, so they must set no limit on the size.
+        return Holistic(**self._passed_on(), n_targets=self.n_sets, patch_sizes=[1])
 
     @cached_property
     def holistic_trials(self) -> measures.HolisticTrials:
