@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 from jaxtyping import Float
 
-from cortex.encoders import Encoder, Pixels, represent
+from cortex.encoders import Encoder, represent
 from cortex.encoders.encoder import Examples
 from cortex.errors import UserError
+from cortex.progress import track
 from cortex.stimuli import StimulusSet, upright
 from cortex.stimuli.files.folder_contents import natural_order
 from cortex.stimuli.files.manifest import CONDITIONS
@@ -59,7 +60,8 @@ class People:
         rows = np.sort(np.concatenate(people))
         if study.photographs.source.skips_faults:
             # Damage shows only on decoding, and must not change a split once it has been made.
-            represent(Pixels(size=2), study.photographs.select(rows), None, study.cache, "reading")
+            for _ in track(study.photographs.select(rows).read(), len(rows), "reading"):
+                pass
             rows = rows[~np.isin(study.photographs.rows[rows], list(study.photographs.faults))]
         self.photographs = study.photographs.select(rows)
         kept = (own[np.isin(own, rows)] for own in people)

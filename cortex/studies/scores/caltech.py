@@ -182,6 +182,7 @@ class Caltech101(Dataset):
                 bootstrap_methods("classes"),
             ],
             {f"train_{n}": f"Accuracy with {n} training images per class." for n in self.n_train},
+            in_colour=True,
             caution=f"Chance is {float(results['chance']):.2g}.",
         )
 
