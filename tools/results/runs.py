@@ -1,6 +1,5 @@
 """The runs that the manual reports, and the making of their folders."""
 
-import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -24,10 +23,12 @@ class Run:
 
 
 DEEP_ENCODERS = (
-    '++encoders={resnet18:resnet18.a1_in1k,resnet18_untrained:"resnet18.a1_in1k:random",'
-    "dinov2:{_target_:cortex.encoders.Timm,name:vit_small_patch14_dinov2.lvd142m,size:154}}"
+    "encoders.resnet18=resnet18.a1_in1k encoders.resnet18_untrained=resnet18.a1_in1k:random "
+    "encoders.dinov2._target_=cortex.encoders.Timm "
+    "encoders.dinov2.name=vit_small_patch14_dinov2.lvd142m encoders.dinov2.size=154"
 )
 HARDWIRED, NATURAL = "features=hardwired", "features=natural features.n_patches=1000"
+OWN_PATCHES = "features=face_patches features.n_images=500"
 RESNET = "features=timm features.name=resnet18.a1_in1k"
 DINO = "features=timm features.name=vit_small_patch14_dinov2.lvd142m features.size=112"
 MODELS = {"hardwired": HARDWIRED, "natural": NATURAL, "resnet18": RESNET, "dinov2": DINO}
@@ -36,7 +37,17 @@ SCORED = {
     "objects92": MODELS | {"natural": "features=natural"},
     "face_patch_am": MODELS,
     "face_matching": MODELS,
-    "london": {"natural": NATURAL},
+    "london": {
+        "hardwired": HARDWIRED,
+        "natural": NATURAL,
+        "resnet18": f"{RESNET} features.size=128",
+        "face_patches": f"{OWN_PATCHES} features.n_patches=1000",
+    },
+    "caltech101": {
+        "hardwired": HARDWIRED,
+        "natural": NATURAL,
+        "training_patches": f"{OWN_PATCHES} features.n_patches=4000",
+    },
 }
 # `replicate` comes first, because the papers' experiments then find their features in its cache.
 RUNS = {
@@ -77,8 +88,7 @@ RUNS = {
     "calibrate_cars": Run("calibrate stimulus=cars"),
     "noise_readings": Run("noise_readings"),
     "robustness": Run("robustness turned_faces=true"),
-    "compare": Run("compare"),
-    "compare_deep": Run(f"compare {shlex.quote(DEEP_ENCODERS)}", deep=True),
+    "compare_deep": Run(f"compare {DEEP_ENCODERS}", deep=True),
     **{
         f"score_{dataset}_{model}": Run(
             f"score dataset={dataset} dataset.path=DIR {words}", dataset, deep="timm" in words
@@ -101,7 +111,7 @@ def lacking(run: Run, data: Path | None) -> str:
 def command(run: Run, data: Path | None) -> list[str]:
     """The words of a run's command line."""
     local = str(data / run.data) if data else "DIR"
-    return [word.replace("=DIR", f"={local}") for word in shlex.split(f"+experiment={run.words}")]
+    return [word.replace("=DIR", f"={local}") for word in f"+experiment={run.words}".split()]
 
 
 def make(run: Run, folder: Path, data: Path | None, cache_dir: Path | None) -> None:

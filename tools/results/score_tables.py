@@ -4,7 +4,7 @@ import pandas as pd
 
 from cortex.studies import Result
 from cortex.studies.scores.compare_measures import MEASURES
-from tools.results.markdown import bracketed, estimates, markdown, number
+from tools.results.markdown import bracketed, crossed, estimates, markdown, number
 from tools.results.runs import SCORED
 
 # Each model's heading and its output layer.
@@ -15,7 +15,9 @@ MODELS = {
     "dinov2": ("DINOv2", "pooled"),
 }
 OBSERVED = ["monkey_am", "people"]  # rows that are no model's
-SCORE_RUNS = [(dataset, model) for dataset, models in SCORED.items() for model in models]
+SCORE_RUNS = [
+    (dataset, model) for dataset in SCORED for model in MODELS if model in SCORED[dataset]
+]
 
 
 def scorecard(result: Result) -> pd.DataFrame:
@@ -48,6 +50,21 @@ def scores(*results: Result) -> str:
     return markdown(table.rename(columns={model: name for model, (name, _) in MODELS.items()}))
 
 
+def london_readouts(natural: Result, face_patches: Result) -> pd.DataFrame:
+    """Every readout's identification across view, on whole and on masked photographs."""
+    columns = {
+        f"{name}{shown}": result.table.loc[measure, "score"].map(number)
+        for name, result in {"natural patches": natural, "face patches": face_patches}.items()
+        for measure, shown in {"view": "", "view_masked": ", masked"}.items()
+    }
+    return pd.DataFrame(columns).rename(index="`{}`".format).rename_axis("row")
+
+
+def caltech(result: Result) -> pd.DataFrame:
+    """Each layer's accuracy with each number of training images."""
+    return crossed(estimates(result.data, "score", "ci"), ["layer"], "measure", "`{}`")
+
+
 def _score(layers: pd.DataFrame, measure: str, model: str) -> str:
     """The output layer with its interval, and under it the highest row, or for an index `c3`."""
     output = MODELS[model][1]
@@ -74,6 +91,7 @@ def _size(result: Result) -> str:
 
 TABLES = {
     "score": (scores, *(f"score_{dataset}_{model}" for dataset, model in SCORE_RUNS)),
-    "compare": (scorecard, "compare"),
+    "london": (london_readouts, "score_london_natural", "score_london_face_patches"),
+    "caltech101": (caltech, "score_caltech101_training_patches"),
     "compare_deep": (scorecard, "compare_deep"),
 }
