@@ -106,8 +106,8 @@ def gradient_search(
             size = rate * (1 + np.cos(np.pi * elapsed)) / 2
             now = np.array([elapsed, size], everything.dtype)
 
-            def descend(*state: Any, now: np.ndarray = now) -> Any:
-                return jax.block_until_ready(_descend(loss, prior, bounds, *state, now))
+            def descend(point: Array, momentum: optax.OptState, now: np.ndarray = now) -> Any:
+                return jax.block_until_ready(_descend(loss, prior, bounds, point, momentum, now))
 
             stepped = pool.map(descend, points, momenta) if apart else map(descend, points, momenta)
             losses, moved, momenta = map(list, zip(*stepped, strict=True))

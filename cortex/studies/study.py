@@ -254,10 +254,9 @@ class Study(Settings):
 
     def check_afferents(self, name: str, n_afferents: int) -> None:
         """Refuse more afferents than the thesis's model has. With other features it means all."""
-        if is_published(self.features, Hardwired) and n_afferents > self.features.n_units:
-            raise ValueError(
-                f"{name} ({n_afferents}) exceeds the {self.features.n_units} C2 units there are"
-            )
+        n_units = self.features.n_units if is_published(self.features, Hardwired) else None
+        if n_units and n_afferents > n_units:
+            raise ValueError(f"{name} ({n_afferents}) exceeds the {n_units} C2 units there are")
 
     def check_size(self, name: str, stimulus: Stimulus) -> None:
         """Refuse rendered images of a size that the features cannot take."""

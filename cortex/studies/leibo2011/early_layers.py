@@ -24,7 +24,7 @@ def layer_distances(
     alone = [name for name in layers if name not in in_one_pass]  # such as the sample of S2
 
     def respond(who: Float[np.ndarray, "*axes parameter"], scene: Scene) -> list[np.ndarray]:
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for names in filter(None, (in_one_pass, alone)):
             found |= Renderings(objects, encoder, None).layers(who, scene, [upright], names)
         return [found[name][0] for name in layers]

@@ -1,6 +1,7 @@
 """Figures of the poster's four experiments."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -161,6 +162,7 @@ def layer_curves(axes: Axes, mean: xr.DataArray, sd: xr.DataArray, **style: str)
     dim = "layer" if "layer" in mean.dims else "stage"
     for layer in mean[dim].values:
         values, error = (x.sel({dim: layer}) for x in (mean, sd))
+        look: dict[str, Any]
         if layer in LAYERS:
             look = {"color": LAYERS[layer][:2], "marker": LAYERS[layer][2]} | style
         else:  # a network's layers darken with depth
