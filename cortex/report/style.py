@@ -1,6 +1,7 @@
 """The look of every figure, and the marks that several share."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -115,7 +116,9 @@ def layer_name(layer: str) -> str:
     """A layer as figures write it."""
     if len(layer) <= 2:  # such as C1 or AM
         return layer.upper()
-    return "Tuned units" if layer == "tuned" else layer.replace("_", " ")
+    if layer == "tuned":
+        return "Tuned units"
+    return re.sub(r"^([sc]\d|pca)(?= |$)", lambda x: x[0].upper(), layer.replace("_", " "))
 
 
 def tick(value: object) -> str:

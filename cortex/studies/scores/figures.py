@@ -1,5 +1,8 @@
 """Figures of a model's scores."""
 
+import math
+import re
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cortex.report.style import COLOURS, WIDTH, Plate, layer_name, legend, nth_marker, panels, tick
+from cortex.studies.parts.explaining import capital
 
 NAMES = {
     "human_it": "Human IT",
@@ -17,13 +21,19 @@ NAMES = {
     "published_hmax": "Published HMAX",
     "monkey_am": "Monkey AM",
     "people": "People",
+    "best_people": "best with people",
+    "best_mixed": "best with mixed people",
+    "best_heads": "best with heads",
+    "best_cars": "best with cars",
 }
 MAX_PANELS, MAX_SIDE = 24, 500
+TITLE_LETTERS = 72  # across a row of panels
 
 
 def measure_name(measure: str) -> str:
     """A measure as figures write it."""
-    return NAMES.get(measure) or tick(measure[:1].upper() + measure[1:].replace("_", " "))
+    words = re.sub(r"^train_(\d+)$", r"Trained on \1 per class", measure).replace("_", " ")
+    return NAMES.get(measure) or tick(capital(words))
 
 
 def row_name(layer: str) -> str:
@@ -47,6 +57,7 @@ def scores_plate(results: xr.Dataset) -> Plate:
     measures, layers = results["measure"].values[:MAX_PANELS], results["layer"].values
     colours = dict.fromkeys(results.attrs["observed"].split(), COLOURS[1]) | {"pixels": COLOURS[-1]}
     figure, grid = wrapped_panels(len(measures), 4, 0.7 + 0.18 * len(layers), sharey=True)
+    n_columns = math.ceil(len(measures) / math.ceil(len(measures) / 4))
     for axes, measure in zip(grid, measures, strict=True):
         one, y = results.sel(measure=measure), np.arange(len(layers))
         axes.barh(y, one["score"], 0.7, color=[colours.get(name, COLOURS[0]) for name in layers])
@@ -58,10 +69,11 @@ def scores_plate(results: xr.Dataset) -> Plate:
             axes.axvline(float(one["chance"]), color="black", linewidth=0.7, linestyle=":")
         axes.set_yticks(y, map(row_name, layers))
         axes.set(ylim=(len(layers) - 0.4, -0.6), xlabel="Score")
-        axes.set_title(measure_name(measure), wrap=True)
+        axes.locator_params("x", nbins=4)
+        axes.set_title(textwrap.fill(measure_name(measure), TITLE_LETTERS // n_columns))
     caption = "Each layer's score, with its 95% interval."
     if results["ceiling_low"].notnull().any():
-        caption += " A grey band runs from ceiling_low to ceiling_high."
+        caption += " A grey band is the noise ceiling."
     if "chance" in results:
         caption += " A dotted line marks chance."
     if results.sizes["measure"] > MAX_PANELS:

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from cortex.report.style import COLOURS, GUIDE, Plate, layer_name, legend, nth_marker, panels, tick
+from cortex.report.style import COLOURS, GUIDE, Plate, legend, nth_marker, panels
+from cortex.studies.scores.figures import row_name
 
 
 def readouts_plate(results: xr.Dataset) -> Plate:
@@ -21,10 +22,11 @@ def readouts_plate(results: xr.Dataset) -> Plate:
             style = {"color": COLOURS[index], "markersize": 4.5, "zorder": 9 - index}
             axes.plot(own, y, nth_marker(index), label=f"Templates: {kind}", **style)
         plain = float(results["score"].sel(measure=measure, layer=output))
-        axes.axvline(plain, color="black", linewidth=0.8, label=f"{tick(layer_name(output))} alone")
+        axes.axvline(plain, color="black", linewidth=0.8, label=f"{row_name(output)} alone")
         axes.axvline(float(results["chance"]), **GUIDE)
         axes.set(title=framing.item().capitalize(), xlabel="Identified across view")
-        axes.set_yticks(y, map(tick, results["readout"].values))
+        axes.set_yticks(y, map(row_name, results["readout"].values))
+        axes.locator_params("x", nbins=4)
         axes.grid(axis="y", color="0.93")
     grid[0].set(ylim=(len(y) - 0.5, -0.5), xlim=(0, None))
     legend(figure, grid[0])
