@@ -8,6 +8,7 @@ import xarray as xr
 # The significant digits of a number that has no interval, and the most that any interval earns.
 PLAIN_DIGITS, MOST_DIGITS = 3, 4
 MOST_DECIMALS = 6
+ROUNDING = 1e-13  # ends that differ by a smaller share than this are equal
 
 
 class Estimate(NamedTuple):
@@ -49,7 +50,7 @@ class Estimate(NamedTuple):
         Half of the interval's width gets one significant digit, or two if the first is a 1. An end
         keeps more if it would otherwise seem to touch 0 or one of the `references`.
         """
-        if not (all(map(isfinite, self)) and self.high > self.low):
+        if not (all(map(isfinite, self)) and self.high - self.low > ROUNDING * abs(self.high)):
             value, low, high = map(plain, self)
             return value, low, high
         most = min(MOST_DIGITS - 1 - _exponent(max(map(abs, self))), MOST_DECIMALS)
