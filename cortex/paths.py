@@ -40,3 +40,9 @@ def split_paths(text: str) -> list[str]:
 
 def _exists(path: str) -> bool:
     return os.path.lexists(with_home(path))  # false, and no error, for a name that is too long
+
+
+def stamp(file: Path) -> tuple[int, int, int]:
+    """What tells a file's versions apart unread. No edit leaves its change time as it was."""
+    stat = file.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -17,6 +17,7 @@ from cortex.encoders.gradients import CalledBack, Differentiable
 from cortex.encoders.network import PIXELS, POOLED, Fit, Grid, Network, Readout, Tokens
 from cortex.encoders.timm_models import Architecture, Weights, architecture, check_name, create
 from cortex.errors import UserError
+from cortex.paths import stamp
 from cortex.settings import expanded
 from cortex.stimuli.files.image_files import Picture
 from cortex.store import Cache
@@ -120,10 +121,8 @@ class Timm(LayeredEncoder):
     @property
     def network(self) -> Network:
         """The network with its weights, loaded at first use. `network.model` is timm's."""
-        file = self.weights.stat() if isinstance(self.weights, Path) else None
-        # No edit leaves a file's change time as it was.
-        stamp = file and (file.st_size, file.st_mtime_ns, file.st_ctime_ns)
-        return _loaded(self.name, self.size, self.weights, self.seed or 0, stamp)
+        version = stamp(self.weights) if isinstance(self.weights, Path) else None
+        return _loaded(self.name, self.size, self.weights, self.seed or 0, version)
 
     def fingerprint(self) -> object:
         return self.network.content
@@ -195,7 +194,7 @@ class _Layer:
 
 
 @lru_cache(maxsize=2)
-def _loaded(name: str, size: int | None, weights: Weights, seed: int, _stamp: Any) -> Network:
+def _loaded(name: str, size: int | None, weights: Weights, seed: int, _version: Any) -> Network:
     """Encoders that differ only in how they are read share one network."""
     return Network(create(name, size, weights, seed), architecture(name, size).size)
 

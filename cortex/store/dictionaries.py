@@ -10,6 +10,7 @@ import xarray as xr
 from jaxtyping import ArrayLike, Float
 
 from cortex.errors import UserError
+from cortex.paths import stamp
 from cortex.settings import expanded
 from cortex.store.files import read_dataset
 
@@ -63,8 +64,7 @@ class _Dictionary(NamedTuple):
 def _current(path: Path) -> _Dictionary:
     if not path.is_file():
         raise UserError(f"Cannot read {path}: there is no such file.")
-    stat = path.stat()
-    return _read(path, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    return _read(path, stamp(path))
 
 
 @lru_cache(maxsize=4)

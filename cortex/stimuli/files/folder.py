@@ -15,6 +15,7 @@ from pydantic import Field, field_validator, model_validator
 
 from cortex.batching import read_ahead
 from cortex.errors import UserError
+from cortex.paths import stamp
 from cortex.progress import track
 from cortex.settings import expanded
 from cortex.stimuli.files.folder_contents import choose_images, list_files
@@ -177,9 +178,8 @@ class Folder(Presented, Photographs):
         return StimulusSet.of(_Files(self.replace()))
 
     def fingerprint(self) -> object:
-        # No edit leaves a file's change time as it was.
         files = filter(Path.exists, map(self.file, range(len(self.listing.images))))
-        stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
+        stamps = list(map(stamp, files))
         return ascii(self.listing.images), np.array(stamps), decoder_versions()
 
     @cached_property

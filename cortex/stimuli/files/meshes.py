@@ -14,6 +14,7 @@ from natsort import natsorted, ns
 from pydantic import Field, field_validator
 
 from cortex.errors import UserError
+from cortex.paths import stamp
 from cortex.settings import expanded
 from cortex.stimuli.files.mesh_space import MeshSpace, Up, framed_space, read_shapes
 from cortex.stimuli.object_class import ObjectClass
@@ -39,7 +40,7 @@ class Sources(NamedTuple):
 
     def stamps(self) -> tuple[tuple[int, int, int], ...]:
         """Changes when any of the files is written to."""
-        return tuple((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, self.paths))
+        return tuple(map(stamp, self.paths))
 
     def sample(self, rng: np.random.Generator, n: int) -> Float[np.ndarray, "n file"]:
         """A mode is one SD from the neutral mesh. Individuals give their mean and covariance."""

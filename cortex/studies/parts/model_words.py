@@ -17,7 +17,7 @@ from cortex.encoders import (
 )
 from cortex.encoders.hmax_features import ClassPatches, PatchFeatures, SampledPatches
 from cortex.encoders.hmax_variant import HMAXFeatures
-from cortex.encoders.network import PIXELS, POOLED
+from cortex.encoders.network import AUTO_UNITS, PIXELS, POOLED
 from cortex.stimuli import Stimulus
 from cortex.stimuli.stimulus import Photographs
 from cortex.studies.parts.explaining import counted, levels, listing, sentences
@@ -71,12 +71,14 @@ def model_name(features: Features) -> str:
     return f"the model {type(features).__name__}"
 
 
-def feature_methods(features: Features, stimulus: Stimulus, *others: Stimulus) -> str:
+def feature_methods(
+    features: Features, stimulus: Stimulus, *others: Stimulus, learned_from: str = "the stimuli"
+) -> str:
     """How images of this stimulus, and of any `others` with encoders of their own, were encoded."""
     if isinstance(features, HMAXFeatures):
         first, *different = {features.borders_for(one) for one in (stimulus, *others)}
         borders = BORDERS["either" if different else first]
-        return sentences(_hmax(features), _variant(features), borders)
+        return sentences(_hmax(features, learned_from), _variant(features), borders)
     if isinstance(features, HMAXEncoder):
         return (
             "Images were encoded by a custom HMAX model (after Riesenhuber & Poggio, 1999) with "
@@ -138,6 +140,19 @@ def layer_words(layer: str) -> str:
     return names.get(layer, layer.upper() if re.fullmatch(r"[sc]\d", layer) else f"'{layer}'")
 
 
+def stage_methods(network: Timm) -> str:
+    """How the layers below a network's pooled output became vectors."""
+    if network.tokens == "class":
+        return "Each of its blocks was read at the class token."
+    grid = _grid(network)
+    return f"The maps of its layers were {f'averaged on {grid}' if grid else 'read in full'}."
+
+
+def _grid(network: Timm) -> str:
+    how = {"auto": f"a grid of at most {AUTO_UNITS:,} values", "full": ""}
+    return how.get(str(network.grid), f"a grid of {network.grid} by {network.grid} cells")
+
+
 def _network(network: Timm, colour: str) -> str:
     if isinstance(network.weights, Path):
         weights = f"the weights in {network.weights.name}"
@@ -146,8 +161,7 @@ def _network(network: Timm, colour: str) -> str:
         weights = f"random weights{seeded}" if network.weights == "random" else "pretrained weights"
     read = "its pooled output, which its classifier reads"
     if network.output != POOLED:
-        how = {"auto": "a grid of at most 4,096 values", "full": ""}
-        grid = how.get(str(network.grid), f"a grid of {network.grid} by {network.grid} cells")
+        grid = _grid(network)
         read = f"its layer {network.output}" + (
             f", with any map averaged on {grid}" if grid else ""
         )
@@ -173,7 +187,7 @@ def _variant(features: HMAXFeatures) -> str:
     return f"Unlike the published model, ours had {'; '.join(changes)}." if changes else ""
 
 
-def _hmax(features: HMAXFeatures) -> str:
+def _hmax(features: HMAXFeatures, learned_from: str) -> str:
     source = "Serre et al. (2007)" if isinstance(features, SampledPatches) else None
     model = f"Images were encoded by the HMAX model of {source or 'Riesenhuber & Poggio (1999)'}"
     if isinstance(features, Hardwired):
@@ -185,17 +199,17 @@ def _hmax(features: HMAXFeatures) -> str:
         return f"{model}, as changed by {type(features).__name__}."
     return (
         f"{model}. The features were {counted(features.n_units, 'C2 unit')}, each the best match "
-        f"to one stored patch of C1 responses. The patches were {_patches(features)}."
+        f"to one stored patch of C1 responses. The patches were {_patches(features, learned_from)}."
     )
 
 
-def _patches(features: PatchFeatures) -> str:
+def _patches(features: PatchFeatures, learned_from: str) -> str:
     if features.dictionary:
         return f"read from the file {features.dictionary.name}"
     if isinstance(features, Learned):
         return (
             f"{features.patch_size} cells wide, and were learned by k-means clustering from up to "
-            f"{counted(features.n_images, 'image')} of the stimuli, as in Rosen (2003)"
+            f"{counted(features.n_images, 'image')} of {learned_from}, as in Rosen (2003)"
         )
     if not isinstance(features, SampledPatches):
         return f"made by {type(features).__name__}"
@@ -206,5 +220,5 @@ def _patches(features: PatchFeatures) -> str:
             source = f"up to {counted(features.n_images, 'image')} of {features.path.name}"
     elif isinstance(features, ClassPatches):
         kind = "upside-down image" if features.inverted else "upright image"
-        source = f"up to {counted(features.n_images, kind)} of the stimuli"
+        source = f"up to {counted(features.n_images, kind)} of {learned_from}"
     return f"{listing(features.patch_sizes, 'or')} cells wide, and were cut at random from {source}"

@@ -13,6 +13,7 @@ from pydantic import field_validator
 
 from cortex.datasets.public import PublicData
 from cortex.encoders.encoder import Examples
+from cortex.paths import stamp
 from cortex.settings import TARGET, Settings, expanded
 from cortex.stats.intervals import summarise
 from cortex.stimuli import Folder, StimulusSet
@@ -39,6 +40,7 @@ class Wording(NamedTuple):
     trial: TrialPicture | None = None
     caution: str = ""
     in_colour: bool = False  # whether the images have colour for a network to see
+    answer: Sequence[str] = ()  # paragraphs in place of the usual one for each measure
 
 
 class Dataset(Settings):
@@ -56,6 +58,8 @@ class Dataset(Settings):
     groups: ClassVar[Defaults] = {}
     # The rows of its table that come from people or monkeys, and from no layer of the model.
     observed: ClassVar[tuple[str, ...]] = ()
+    # What its `training_images` show, for the methods.
+    learned_from: ClassVar[str] = "objects that were not scored"
 
     path: Path | None = None
 
@@ -100,7 +104,7 @@ class Dataset(Settings):
             return None
         names = list(list_files(self.path)) if self.path.is_dir() else [""]
         files = filter(Path.exists, (self.path / name for name in names))
-        stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
+        stamps = list(map(stamp, files))
         return ascii(names), np.array(stamps)
 
 

@@ -54,6 +54,7 @@ class FaceMatching(Dataset):
     name = "face_matching"
     source = FACE_MATCHING
     observed = (PEOPLE,)
+    learned_from = "other faces of that study"
     groups: ClassVar[dict[str, Any]] = {"pooling": {"over": "viewpoint"}}
 
     size: int | None = Field(None, ge=32, le=1024)
@@ -76,6 +77,7 @@ class FaceMatching(Dataset):
         return Population(stored, median_width(stored), study.pooling)
 
     def scores(self, study: Score) -> xr.Dataset:
+        self._check(study)
         experiments = {name: self._experiment(study, name) for name in EXPERIMENTS}
         each = xr.concat(experiments.values(), "experiment", join="outer")
         each = each.assign_coords(experiment=list(experiments))
@@ -119,7 +121,7 @@ class FaceMatching(Dataset):
                 'A layer answered "same" if the correlation between its two responses lay above '
                 "the experiment's median. We also took Pearson's correlation, over pairs, between "
                 'that similarity and the share of people who answered "same".',
-                templates * (study.pooling.over == "viewpoint"),
+                templates * (study.pooling.over == "viewpoint" and bool(study.pooled_layers)),
                 bootstrap_methods("the pairs"),
             ],
             {
@@ -138,6 +140,16 @@ class FaceMatching(Dataset):
         from cortex.studies.scores.figures import pairs_plate
 
         return [pairs_plate(results)]
+
+    def _check(self, study: Score) -> None:
+        if study.pooling.over != "viewpoint":
+            return
+        for name in ("n_templates", "views"):
+            if getattr(study, name) != Score.model_fields[name].default:
+                raise UserError(
+                    "face_matching has its own templates, at their own views, so leave "
+                    f"{name} alone."
+                )
 
     def _experiment(self, study: Score, name: str) -> xr.Dataset:
         answers = read_answers(study.folder / ANSWERS.format(EXPERIMENTS[name]))

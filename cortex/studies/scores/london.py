@@ -19,7 +19,7 @@ from cortex.settings import Named, OneOrMore
 from cortex.stats.intervals import summarise
 from cortex.stimuli import Folder, StimulusSet, invert, upright
 from cortex.stimuli.transforms import ORIENTATIONS
-from cortex.studies.scores.dataset import POOLED_LAYERS, Dataset, Wording, image_files, scored
+from cortex.studies.scores.dataset import Dataset, Wording, image_files, scored
 from cortex.studies.scores.london_images import FRAMINGS, framed, rendered, source_size
 from cortex.studies.scores.london_readouts import READOUTS, Readout, Scaler
 from cortex.studies.scores.london_words import wording
@@ -60,6 +60,7 @@ class London(Dataset):
 
     name = "london"
     source = LONDON
+    learned_from = "the template people"
     groups: ClassVar[Defaults] = {"pooling": {"over": "viewpoint"}}
 
     size: int = Field(128, ge=32, le=512)
@@ -144,7 +145,7 @@ class London(Dataset):
         """`identified` for each layer and readout, from the three sets of people's pictures."""
         templates, choosing, reported = pictures
         output, shown = study.features.output, _as_set(reported).map(upright, invert)
-        layers = [name for name in study.scored_layers if name not in POOLED_LAYERS]
+        layers = [name for name in study.scored_layers if name not in study.pooled_layers]
 
         def by_orientation(features: np.ndarray) -> Float[np.ndarray, "2 person pose unit"]:
             return np.moveaxis(features.reshape(*reported.shape[:2], 2, -1), 2, 0)
@@ -154,7 +155,7 @@ class London(Dataset):
             found[output] = by_orientation(_encoded(study, shown))
         rows = {name: np.array(list(map(identified, both))) for name, both in found.items()}
         results = xr.Dataset()
-        if self.readouts and layers != study.scored_layers:
+        if self.readouts and study.pooled_layers:
             stored, chosen_on = (_encoded_by_pose(study, own) for own in (templates, choosing))
             scalers = dict(self._templates(study, framing, stored))
             results = xr.concat(

@@ -10,7 +10,7 @@ from cortex.datasets.london import POSES
 from cortex.stats.estimates import Estimate
 from cortex.store.explanation import TrialPicture
 from cortex.studies.parts.explaining import bootstrap_methods, levels, sentences
-from cortex.studies.parts.model_words import model_name
+from cortex.studies.parts.model_words import layer_words, model_name
 from cortex.studies.scores.dataset import Wording
 from cortex.studies.scores.london_images import FRAMINGS
 from cortex.studies.scores.london_readouts import Readout
@@ -30,6 +30,11 @@ BEST = {
     "mixed": "the same photographs, dealt out so that each pool mixes people",
     "heads": "rendered heads",
     "cars": "rendered cars",
+}
+
+POOLINGS = {
+    "c3": "Pooling over templates of other people",
+    "best_people": "The way of scaling and pooling that did best on further people",
 }
 
 
@@ -74,19 +79,43 @@ def wording(
         TrialPicture(
             f"The tested photograph is compared with {n} front views, of which two are shown.", rows
         ),
-        sentences(f"Chance is {1 / n:.2f}.", *(_gain(results, x) for x in ("c3", "best_people"))),
+        answer=[
+            _identified(results, "view", "Of the turned photographs"),
+            _identified(results, "expression", "Of the smiling front views"),
+            sentences(*(_gain(results, layer) for layer in POOLINGS if layer in layers)),
+            f"Guessing among the {n} people gets {1 / n:.0%} right. The table also gives every "
+            "other layer and readout, and the photographs upside down.",
+        ],
+    )
+
+
+def _identified(results: xr.Dataset, measure: str, opening: str) -> str:
+    output = results.attrs["output"]
+
+    def share(layer: str, measure: str) -> Estimate:
+        return Estimate.of(results, "score", "ci", layer=layer, measure=measure)
+
+    whole, masked = (share(output, name) for name in (measure, f"{measure}_masked"))
+    found = f"{opening}, {whole.times(100).words('%')} are identified from {layer_words(output)}"
+    face_alone = f"With only the face showing it is {masked.percent}"
+    if output == "pixels":
+        return f"{found}. {face_alone}."
+    relation = Estimate.of(results, "above_pixels", layer=output, measure=measure).choose(
+        "clearly more than", "clearly fewer than", "not clearly different from"
+    )
+    return (
+        f"{found}, which is {relation} the pixels' {share('pixels', measure).percent}. "
+        f"{face_alone}, against {share('pixels', f'{measure}_masked').percent}."
     )
 
 
 def _gain(results: xr.Dataset, layer: str) -> str:
-    if layer not in results["layer"]:
-        return ""
     whole, masked = (
         Estimate.of(results, "gain", layer=layer, measure=name) for name in ("view", "view_masked")
     )
     return (
-        f"Across view, {layer} changes the score of {results.attrs['output']} by {whole.points} "
-        f"for whole photographs, and by {masked.points} for masked ones."
+        f"{POOLINGS[layer]} changes the score across view by {whole.points} for whole "
+        f"photographs, and by {masked.points} for masked ones."
     )
 
 

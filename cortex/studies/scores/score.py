@@ -116,6 +116,11 @@ class Score(ObjectStudy):
         chosen = {"pixels", *(self.layers or self._every_layer)}
         return [name for name in self._every_layer if name in chosen]
 
+    @property
+    def pooled_layers(self) -> list[str]:
+        """Those of the `scored_layers` that lie above the features. A network may have an `s3`."""
+        return [name for name in self.scored_layers if self.is_pooled and name in POOLED_LAYERS]
+
     @cached_property
     def folder(self) -> Path:
         """The top folder of a public data set, which is downloaded if need be."""
@@ -149,9 +154,8 @@ class Score(ObjectStudy):
                 raise UserError(f"At this dataset.size {problem}.")
         # The grey image as it is, so that every model stands beside the same baseline.
         baseline = self.features if isinstance(self.features, Pixels) else Pixels(size=None)
-        output, layers = self.features.output, self.scored_layers[1:]
-        pooled = [name for name in layers if self.is_pooled and name in POOLED_LAYERS]
-        own = [name for name in layers if name not in pooled]
+        output, pooled = self.features.output, self.pooled_layers
+        own = [name for name in self.scored_layers[1:] if name not in pooled]
         needed = [name for name in self.features.layers if name in own + [output] * bool(pooled)]
         sizes = [layout_of(baseline, images, ["pixels"])]
         sizes += [layout_of(self.encoder, images, needed)] if needed else []

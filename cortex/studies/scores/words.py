@@ -5,13 +5,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
-from cortex.encoders.hmax_features import HMAXFeatures
+from cortex.encoders import Pixels, Timm
+from cortex.encoders.hmax_variant import HMAXFeatures
+from cortex.encoders.network import PIXELS, POOLED
 from cortex.settings import TARGET, unchecked
 from cortex.stats.estimates import Estimate
 from cortex.stimuli.stimulus import GivenSet
 from cortex.store.explanation import Explanation
 from cortex.studies.parts.explaining import counted, explained, listing, sentences
-from cortex.studies.parts.model_words import feature_methods, pooling_methods, stored_at
+from cortex.studies.parts.model_words import (
+    feature_methods,
+    layer_words,
+    pooling_methods,
+    stage_methods,
+    stored_at,
+)
 from cortex.studies.parts.stimulus_words import stimulus_methods
 from cortex.studies.scores.dataset import POOLED_LAYERS
 
@@ -23,28 +31,31 @@ MEASURES_IN_WORDS = 8
 
 def explanation(study: "Score", results: xr.Dataset) -> Explanation:
     """For each measure, the output layer and the best, beside the pixels and the ceiling."""
-    own, measures = study.dataset.wording(study, results), results["measure"].values
-    answers = [_answer(study, results.sel(measure=name)) for name in measures[:MEASURES_IN_WORDS]]
-    if len(measures) > len(answers):
-        answers.append(f"The table gives {counted(len(measures) - len(answers), 'more measure')}.")
+    own = study.dataset.wording(study, results)
     features = study.features
     if isinstance(features, HMAXFeatures):
         features = features.replace(borders=features.borders_for(study.training_images()))
     # Only photographs are said to reach a network in colour.
     seen = unchecked({TARGET: GivenSet}) if own.in_colour else study.stimulus
+    # A data set may have had to leave some out.
+    scored = [name for name in study.scored_layers if name in results["layer"].values.tolist()]
+    stages = set(scored) - {PIXELS, POOLED, features.output, *study.pooled_layers}
+    coloured = isinstance(features, Pixels) and features.colour and own.in_colour
     source = study.dataset.source
     return explained(
         study,
         results,
         question=own.question,
-        answer=[*answers, own.caution],
+        answer=[*(own.answer or _answers(study, results)), own.caution],
         methods=[
             *own.methods,
             stimulus_methods(study.stimulus, "The rendered images")
             * study.dataset.uses_stimulus(study),
-            feature_methods(features, seen),
-            _templates(study) if study.is_pooled else "",
-            f"We scored {listing(study.scored_layers)}; the pixels were in grey, as a control.",
+            feature_methods(features, seen, learned_from=study.dataset.learned_from),
+            stage_methods(features) if isinstance(features, Timm) and stages else "",
+            _templates(study) if study.pooled_layers else "",
+            f"We scored {listing(map(layer_words, scored))}.",
+            f"The pixels, which were the control, were in {'colour' if coloured else 'grey'}.",
         ],
         terms=own.terms,
         references=[f"{source.citation}."] if source else [],
@@ -61,6 +72,14 @@ def _templates(study: "Score") -> str:
         pooling_methods(study.pooling, stored),
         f"Sigma was {study.relative_sigma:g} times the median distance between stored images.",
     )
+
+
+def _answers(study: "Score", results: xr.Dataset) -> list[str]:
+    measures = results["measure"].values
+    answers = [_answer(study, results.sel(measure=name)) for name in measures[:MEASURES_IN_WORDS]]
+    if len(measures) > len(answers):
+        answers.append(f"The table gives {counted(len(measures) - len(answers), 'more measure')}.")
+    return answers
 
 
 def _answer(study: "Score", one: xr.Dataset) -> str:

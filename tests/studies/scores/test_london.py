@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from cortex.datasets.london import read_photographs
 from cortex.errors import UserError
-from cortex.studies import Pooling
+from cortex.studies import Pooling, Result
 from cortex.studies.scores.london import identified, mixed
 from cortex.studies.scores.london_readouts import READOUTS, Readout, Scaler
 
@@ -82,6 +82,8 @@ def test_the_command_gives_every_readout_and_rendered_templates(command, tmp_pat
     assert list(table["layer"].unique()) == ["pixels", *READOUTS, "best_people", "best_heads"]
     assert table["measure"].nunique() == 8 and table["score"].between(0, 1).all()
     assert (folder / "figures" / "readouts.png").exists()
+    answer = Result.load(folder).explanation.answer
+    assert "Of the turned photographs," in answer and "_" not in answer
 
 
 @pytest.mark.parametrize(

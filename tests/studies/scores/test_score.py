@@ -227,3 +227,10 @@ def test_a_name_gives_the_same_study_as_the_command_line(study, cache_dir):
 def test_what_has_no_meaning_is_refused(words, reason, study):
     with pytest.raises(UserError, match=reason):
         study(f"+experiment=score {words}")
+
+
+@pytest.mark.parametrize("setting", [{"n_templates": 5}, {"views": [-30, 0, 30]}])
+def test_face_matching_refuses_settings_for_templates_that_it_brings_itself(setting, tmp_path):
+    study = Score(dataset=FaceMatching(path=tmp_path), cache_dir=tmp_path, **setting)
+    with pytest.raises(UserError, match=f"leave {next(iter(setting))} alone"):
+        study.run()
