@@ -130,7 +130,7 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", text)
 
 
-def listing(names: Sequence[str], most: int = 12) -> str:
+def first_few(names: Sequence[str], most: int = 12) -> str:
     """The first names of a list, for a message, and how many more there are."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

@@ -9,11 +9,6 @@ from cortex.stimuli import Faces
 from tools import settings_page
 
 DOCS = Path(__file__).parent.parent / "docs"
-# Classes whose docstrings still lack some of their settings.
-LACKING = {
-    *("Columns", "Function", "Grid", "HMAXEncoder", "Observer", "Pixels", "Pooling"),
-    *("Published", "Ranges", "Recovery", "Steps", "StimulusGrid", "Subject"),
-}
 
 
 def test_every_setting_is_explained_in_its_class_or_a_base():
@@ -22,7 +17,6 @@ def test_every_setting_is_explained_in_its_class_or_a_base():
     unexplained = [
         f"{cls.__name__}.{name}"
         for cls in classes
-        if cls.__name__ not in LACKING
         for name in cls.model_fields.keys() - settings_page.meanings(cls).keys()
     ]
     assert not unexplained

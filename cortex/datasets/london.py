@@ -8,7 +8,7 @@ import pandas as pd
 from cortex.datasets.public import Archive
 from cortex.errors import UserError
 from cortex.stimuli.files.folder_contents import choose_images, list_files, natural_order
-from cortex.tables import listing
+from cortex.tables import first_few
 
 # Left and right are the viewer's. The set gives no angles, so these are nominal.
 YAWS = {
@@ -38,7 +38,7 @@ def read_photographs(folder: Path) -> pd.DataFrame:
         f"{pose} of {one}" for one in people for pose in POSES if pose not in found[one]
     ]:
         raise UserError(
-            f"The London set in {folder} lacks {listing(missing, 3)}. Everyone needs a photograph "
+            f"The London set in {folder} lacks {first_few(missing, 3)}. Everyone needs a photograph "
             "in each of the ten folders."
         )
     return pd.DataFrame([found[person] for person in people], people, list(POSES))

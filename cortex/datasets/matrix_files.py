@@ -14,7 +14,7 @@ from jaxtyping import Float
 
 from cortex.datasets.matlab import read_matlab, structs
 from cortex.errors import UserError
-from cortex.tables import Table, is_number, listing, read_cells
+from cortex.tables import Table, first_few, is_number, read_cells
 
 TABLES, RSATOOLBOX = (".csv", ".tsv", ".txt"), (".hdf5", ".h5")
 SUFFIXES = (*RSATOOLBOX, ".mat", ".npy", *TABLES)
@@ -96,7 +96,7 @@ def _from_matlab(path: Path, n_images: int) -> Matrices:
     else:
         raise UserError(
             f"{path} holds no {n_images} x {n_images} matrix, with a row for each image. Its "
-            f"variables are {listing(list(variables))}."
+            f"variables are {first_few(list(variables))}."
         )
     matrices, measures, subjects = zip(*found, strict=True)
     return Matrices(np.array(matrices), list(measures), list(subjects), labels)

@@ -13,7 +13,7 @@ from cortex.datasets.matrix_files import SUFFIXES, check_size, read_matrices
 from cortex.errors import UserError
 from cortex.stimuli.files.folder_contents import natural_order
 from cortex.stimuli.files.manifest import loose
-from cortex.tables import listing, read_text
+from cortex.tables import first_few, read_text
 
 Match = Literal["name", "position"]
 # Of the largest dissimilarity. It lets through what was rounded before it was saved.
@@ -124,7 +124,7 @@ def _by_name(
         "More than one row is for": [images[index] for index, n in uses.items() if n > 1],
         "No row is for": [name for index, name in enumerate(images) if index not in uses],
     }
-    if problems := [f"{what} {listing(names, 5)}." for what, names in faults.items() if names]:
+    if problems := [f"{what} {first_few(names, 5)}." for what, names in faults.items() if names]:
         raise UserError(f"{file} and the images do not match.\n{' '.join(problems)}")
     for other in (name for name in counts if counts[name] == n_rows and matches[name] != found):
         raise UserError(

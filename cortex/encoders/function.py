@@ -20,11 +20,14 @@ BATCH_PIXELS = 64 * 128 * 128
 
 
 class Function(LayeredEncoder):
-    """`target` maps (n, height, width) floats from 0 to 1 to (n, units). It may be a dotted name.
+    """Any function of images, as a model.
 
-    It gets a NumPy array, or a tensor if it is a `torch.nn.Module`, with a last axis of RGB if
-    `colour` is set. Nothing can know all that a function depends on, so its features are never
-    cached.
+    Nothing can know all that a function depends on, so its features are never cached.
+
+    Attributes:
+        target: Maps (n, height, width) floats from 0 to 1 to (n, units). It gets a NumPy array, or
+            a tensor if it is a `torch.nn.Module`. It may be a dotted name.
+        colour: Whether the images have a last axis of RGB.
     """
 
     layers = ("pixels", "features")

@@ -22,7 +22,11 @@ S2_CELLS = 20_000
 
 
 class HMAXEncoder(LayeredEncoder):
-    """Pixels, C1 and C2 from one pass. Asked for alone, `s2` is a fixed sample of S2's cells."""
+    """Pixels, C1 and C2 from one pass. Asked for alone, `s2` is a fixed sample of S2's cells.
+
+    Attributes:
+        model: Any HMAX model.
+    """
 
     layers = ("pixels", "c1", "c2")
     capabilities = get_args(Capability)

@@ -12,7 +12,12 @@ from cortex.store.features import Layout
 
 
 class Pixels(LayeredEncoder):
-    """A thumbnail whose shorter side is `size`, or with None the image as it is."""
+    """The image itself, as the baseline that a model has to beat.
+
+    Attributes:
+        size: The shorter side of the thumbnail. None keeps the image as it is.
+        colour: Whether files and arrays keep their colour.
+    """
 
     layers = ("pixels",)
 

@@ -31,7 +31,13 @@ CAR_OBSERVERS = {
 
 
 class Published(Settings):
-    """The accuracies that the thesis gives for an observer, and the claim that they belong to."""
+    """The accuracies that the thesis gives for an observer, and the claim that they belong to.
+
+    Attributes:
+        claim: The claim's name, such as T3.
+        upright: The proportion correct on upright objects.
+        inverted: The same on inverted ones.
+    """
 
     claim: str
     upright: float

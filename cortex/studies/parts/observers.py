@@ -24,7 +24,15 @@ Sigma = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
 class Observer(Settings):
-    """The thesis's numAffs, noise, SSCU, nMostAct and sigma."""
+    """The thesis's numAffs, noise, SSCU, nMostAct and sigma.
+
+    Attributes:
+        n_afferents: How many features each unit listens to.
+        noise: The SD of the noise on a unit's response, whose peak is 1.
+        n_units: How many templates are stored, with a unit for each.
+        n_most_active: How many units judge a trial: those that the studied image drives most.
+        sigma: The width of a unit's tuning.
+    """
 
     n_afferents: Count
     noise: Noise

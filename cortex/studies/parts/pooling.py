@@ -18,12 +18,19 @@ Transformation = Literal["none", "viewpoint", "illumination", "expression"]
 
 
 class Pooling(Settings):
-    """The transformation that each template object is stored under, and how its units combine."""
+    """The transformation that each template object is stored under, and how its units combine.
+
+    Attributes:
+        over: `none`, `viewpoint`, `illumination` or `expression`.
+        rule: How one template's units combine: `max`, `least_squares` or `pca`.
+        ridge: Damps the weights of `least_squares` and `pca`.
+        n_components: How many components `pca` keeps. None keeps them all.
+    """
 
     over: Transformation = "none"
     rule: Rule = "max"
-    ridge: float = Field(0.0, ge=0)  # for least_squares and pca
-    n_components: int | None = Field(None, ge=1, le=1000)  # for pca; None keeps them all
+    ridge: float = Field(0.0, ge=0)
+    n_components: int | None = Field(None, ge=1, le=1000)
 
     @model_validator(mode="after")
     def _options_have_meaning(self) -> Self:

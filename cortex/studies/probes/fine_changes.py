@@ -22,11 +22,17 @@ LAMP_WIDTH = 4.0  # degrees
 
 
 class Steps(Settings):
-    """How far a central difference reaches to each side, along each axis."""
+    """How far a central difference reaches to each side, along each axis.
 
-    identity: float = Field(4, ge=0.01, le=5)  # percent of the morph line; the rungs stay on it
-    viewpoint: float = Field(0.25, ge=0.001, le=10)  # degrees of yaw
-    lighting: float = Field(1, ge=0.001, le=10)  # degrees of lamp elevation
+    Attributes:
+        identity: In percent of the morph line. The limit keeps the simulated changes on that line.
+        viewpoint: In degrees of yaw.
+        lighting: In degrees of the lamp's elevation.
+    """
+
+    identity: float = Field(4, ge=0.01, le=5)
+    viewpoint: float = Field(0.25, ge=0.001, le=10)
+    lighting: float = Field(1, ge=0.001, le=10)
 
 
 def changed_images(

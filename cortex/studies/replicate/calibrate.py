@@ -34,7 +34,13 @@ EXAMPLES = 8
 
 
 class StimulusGrid(Settings):
-    """The values that are tried for each setting of the stimulus."""
+    """The values that are tried for each setting of the stimulus.
+
+    Attributes:
+        gamma: Values of `stimulus.gamma`, which relates grey levels to radiance.
+        spread: Values of `stimulus.spread`, which multiplies differences in shape.
+        lamp_elevation: Heights of the lamp, in degrees.
+    """
 
     gamma: Levels[float] = (1, 1.5, 2)
     spread: Levels[float] = (1, 1.25, 1.5, 1.75, 2)

@@ -36,7 +36,15 @@ BASES = ("expert", "novice")
 
 
 class Grid(Settings):
-    """The values that each parameter takes."""
+    """The values that each parameter takes.
+
+    Attributes:
+        n_afferents: Numbers of features that each unit listens to.
+        noise: SDs of the noise on a unit's response.
+        n_units: Numbers of stored templates.
+        n_most_active: Numbers of units that judge a trial.
+        sigma: Tuning widths.
+    """
 
     n_afferents: Levels[Count] = (20, 80, 160, 256)
     noise: Levels[Noise] = (0.1, 0.2, 0.4)

@@ -24,7 +24,7 @@ from cortex.studies.parts.explaining import bootstrap_methods, levels
 from cortex.studies.parts.model_words import model_name
 from cortex.studies.scores.dataset import Dataset, Wording, scored, side_for
 from cortex.studies.scores.score import MAX_VALUES, Score
-from cortex.tables import listing
+from cortex.tables import first_few
 
 THUMBNAIL = 32
 # The classifier holds the dot product of every image with every training image.
@@ -54,6 +54,7 @@ class Caltech101(Dataset):
     """
 
     name = "caltech101"
+    learned_from = "the training set"
 
     n_train: Levels[Count] = (15, 30)
     n_images: int = Field(50, ge=2)
@@ -91,7 +92,7 @@ class Caltech101(Dataset):
         if not 2 <= len(names) <= MAX_CLASSES or {name.lower() for name in names} <= SPLIT_NAMES:
             raise UserError(
                 f"{path} must have a sub-folder of images for each of 2 to {MAX_CLASSES:,} "
-                f"classes, and has {listing(names, 3) or 'none'}. Name the folder just above them."
+                f"classes, and has {first_few(names, 3) or 'none'}. Name the folder just above them."
             )
         rng, classes = study.rng("split"), images.labels["identity"].to_numpy(object)
         draw = np.empty(len(images), int)
@@ -110,7 +111,7 @@ class Caltech101(Dataset):
         counts, most = split.classes.value_counts(), self.n_train[-1]
         if few := [f"{name} has {n}" for name, n in counts.items() if n <= most]:
             raise UserError(
-                f"Every class needs over {most} images, but {listing(few, 3)}. Lower "
+                f"Every class needs over {most} images, but {first_few(few, 3)}. Lower "
                 "dataset.n_train, or take those classes out."
             )
         if len(split.images) * most * len(counts) > MAX_PRODUCTS:
@@ -145,9 +146,9 @@ class Caltech101(Dataset):
             "intervals resample classes."
         )
         if left_out := [name for name in study.scored_layers if name not in accuracy]:
-            summary += f" To score {listing(left_out)} too, add dataset.fit=crop."
+            summary += f" To score {first_few(left_out)} too, add dataset.fit=crop."
         if skipped := images.source.labels.index[list(images.faults)].tolist():
-            summary += f" These images were skipped: {listing(skipped, 5)}."
+            summary += f" These images were skipped: {first_few(skipped, 5)}."
         if self.path and copy_at(self.path):
             summary += f" {CALTECH101.credit}"
         return (
@@ -174,7 +175,10 @@ class Caltech101(Dataset):
                 f"In one random split, {levels(self.n_train)} images of each class were for "
                 "training, and the others were tested.",
                 f"Patches came from the first {self.n_train[0]} of those training images alone."
-                * study.features.learns_from_stimulus,
+                * (
+                    study.features.learns_from_stimulus
+                    and not getattr(study.features, "dictionary", 0)
+                ),
                 "Each feature was standardised over the training images, and a linear support "
                 "vector machine was trained for each class against the rest, with C = "
                 f"{self.penalty:g} divided by the number of features.",

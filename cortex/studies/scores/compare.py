@@ -211,11 +211,10 @@ class Compare(Study):
         for (title, dataset), (name, one) in product(
             self.datasets.items(), self.contestants.items()
         ):
-            yield (
-                title,
-                name,
-                Score(dataset=dataset, features=one, layers=self.layers_of(one), **shared),
-            )
+            # The baseline is the one that `score` itself gives beside any features.
+            features = {} if name == "pixels" else {"features": one}
+            score = Score(dataset=dataset, layers=self.layers_of(one), **features, **shared)
+            yield title, name, score
 
 
 def _was_chosen(features: Features) -> bool:
@@ -226,7 +225,7 @@ def _scored(title: str, name: str, score: Score) -> Iterator[tuple[tuple[str, st
     """One encoder's scores on one data set, as rows of the card."""
     found = score.cached_results().rename(score="value")[COLUMNS]
     found["measure"] = [f"{title}.{measure}" for measure in found["measure"].values]
-    for layer in score.layers or ():
+    for layer in set(score.layers or ()) & set(found["layer"].values):
         yield (name, layer), found.sel(layer=layer, drop=True).dropna("measure", subset=["value"])
 
 

@@ -36,6 +36,8 @@ def explanation(study: "Compare", results: xr.Dataset) -> Explanation:
     poster, holistic = study.poster, study.holistic
     encoders = [
         f"For '{name}': {feature_methods(features, study.stimulus)}"
+        + f" In place of that output we read {listing(study.layers_of(features))}."
+        * (study.layers_of(features) != [features.output])
         for name, features in study.contestants.items()
     ]
     return explained(

@@ -17,7 +17,7 @@ from cortex.studies.scores.dataset import Dataset, Wording, image_files, side_fo
 from cortex.studies.scores.score import Score
 from cortex.studies.scores.similarity import METHOD, similarity_scores, similarity_wording
 from cortex.studies.study import Plates
-from cortex.tables import listing
+from cortex.tables import first_few
 
 MIN_IMAGES, MAX_IMAGES = 5, 3000
 
@@ -79,7 +79,7 @@ class Rdm(Dataset):
         ]
         return similarity_scores(study, images, measured).assign_attrs(
             summary=f"{METHOD} Rows were matched to {len(names):,} images by {self.match}, for "
-            f"{listing(counts)}."
+            f"{first_few(counts)}."
         )
 
     def wording(self, study: Score, results: xr.Dataset) -> Wording:

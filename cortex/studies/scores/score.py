@@ -27,7 +27,7 @@ from cortex.studies.parts.transformations import Angles, transformed
 from cortex.studies.scores.dataset import POOLED_LAYERS, Dataset, options
 from cortex.studies.scores.words import explanation
 from cortex.studies.study import Defaults, Plates
-from cortex.tables import listing
+from cortex.tables import first_few
 
 COLUMNS = ["score", "ci_low", "ci_high", "ceiling_low", "ceiling_high"]
 MAX_VALUES, MAX_TEMPLATE_IMAGES = 500_000_000, 10_000
@@ -177,7 +177,7 @@ class Score(ObjectStudy):
         results, source = self.dataset.scores(self), self.dataset.source
         notes = [results.attrs.get("summary", "")]
         if source and self.dataset.path and (altered := source.altered(self.folder)):
-            notes.append(f"Your copy is not the published one: {listing(altered, 1)} changed.")
+            notes.append(f"Your copy is not the published one: {first_few(altered, 1)} changed.")
         notes += [source.credit] if source else []
         return results.assign_attrs(
             summary=" ".join(notes).strip(),

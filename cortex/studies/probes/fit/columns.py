@@ -17,7 +17,7 @@ from cortex.studies.probes.fit.cells import (
     meant_orientations,
     one_spelling,
 )
-from cortex.tables import column_name, is_number, listing
+from cortex.tables import column_name, first_few, is_number
 
 MAX_MORPHS = 50  # each level is rendered for every pair of identities
 MOST_KEYS = 4  # two answers, and perhaps a key to pause or stop
@@ -49,8 +49,22 @@ BOOKKEEPING = re.compile(
 class Columns(Settings):
     """The name of the file's column for each role. None finds the column by its name.
 
-    `subject="none"` says that all trials are one subject's, and `studied_image="none"` that the
-    images which the file names are not to be used.
+    Attributes:
+        subject: Who answered. `none` says that all trials are one subject's.
+        orientation: Upright or inverted.
+        morph: The partner's share in the distractor.
+        correct: Whether the answer was right, in a file with a row for each trial.
+        n_correct: How many answers were right, in a file with a row for each condition.
+        n_trials: How many trials that condition had.
+        key: The key that was pressed, in a file without scores.
+        correct_key: The key that would have been right.
+        studied_image: The studied image's path. `none` says not to use the images that the file
+            names.
+        left_image: The path of the alternative on the left.
+        right_image: The path of the one on the right.
+        correct_side: Which of those two is the target.
+        target_image: The right alternative's path, in a file without sides.
+        distractor_image: The wrong alternative's path.
     """
 
     subject: str | None = None
@@ -78,9 +92,9 @@ def require(path: Path, frame: pd.DataFrame, role: str, name: str) -> str:
     if name in frame:
         return name
     fitting = [other for other in frame if _could_be(role, other, frame[other])]
-    offer = f"Candidates: {listing(fitting)}"
+    offer = f"Candidates: {first_few(fitting)}"
     if not fitting:
-        offer = f"The columns are {listing(list(frame))}"
+        offer = f"The columns are {first_few(list(frame))}"
     raise UserError(
         f"{path} has no column called {name}. Name the right one with columns.{role}=NAME. {offer}."
     )
@@ -156,7 +170,7 @@ def find_subjects(path: Path, trials: pd.DataFrame) -> str | None:
         ]
         if doubtful:
             raise UserError(
-                f"{path} may hold several subjects, told apart by {listing(doubtful)}. Say so with "
+                f"{path} may hold several subjects, told apart by {first_few(doubtful)}. Say so with "
                 f"columns.subject={doubtful[0]}, or give columns.subject={ONE_SUBJECT} if all "
                 "trials are one subject's."
             )
@@ -189,6 +203,6 @@ def _could_be(role: str, name: str, cells: pd.Series) -> bool:
 def choose(path: Path, role: str, meaning: str, names: Sequence[str]) -> NoReturn:
     """Ask the user which of these columns has the role."""
     raise UserError(
-        f"{path} has columns that disagree on {meaning}: {listing(names)}. Choose one with "
+        f"{path} has columns that disagree on {meaning}: {first_few(names)}. Choose one with "
         f"columns.{role}=NAME."
     )

@@ -52,7 +52,15 @@ MAX_SPANS = {"sigma": 100, "noise": 10_000}
 
 
 class Subject(Settings):
-    """A simulated subject's true parameters."""
+    """A simulated subject's true parameters.
+
+    Attributes:
+        sigma: The width of a unit's tuning.
+        noise: The SD of the noise on a unit's response, whose peak is 1.
+        lapse: The share of trials on which the subject guesses.
+        n_afferents: How many features each unit listens to.
+        n_most_active: How many units judge a trial: those that the studied image drives most.
+    """
 
     sigma: Sigma = 0.1
     noise: Noise = 0.1

@@ -34,7 +34,13 @@ def _rising(bounds: tuple[float, float]) -> tuple[float, float]:
 
 
 class Ranges(Settings):
-    """The least and greatest value of each continuous parameter."""
+    """The least and greatest value of each continuous parameter.
+
+    Attributes:
+        sigma: Of the tuning width.
+        noise: Of the noise's SD.
+        lapse: Of the share of trials that are guesses.
+    """
 
     sigma: Annotated[tuple[Sigma, Sigma], AfterValidator(_rising)]
     noise: Annotated[tuple[Noise, Noise], AfterValidator(_rising)]
@@ -42,12 +48,16 @@ class Ranges(Settings):
 
 
 class Recovery(Settings):
-    """Observers drawn evenly from `truths` (sigma and noise in the log) and from the candidates.
+    """Checks of the method, on simulated observers.
 
-    `n_datasets` are fitted at each of `n_trials` per condition. `n_pairs` that differ in noise,
-    as many that differ in tuning, and `n_null_pairs` in which nothing differs are compared at
-    `pair_trials` per condition. Left at None, `n_null_pairs` is `NULL_PAIRS_PER_PAIR` times
-    `n_pairs`.
+    Attributes:
+        truths: The ranges that observers are drawn from evenly, with sigma and noise in the log.
+            Their counts are drawn from those that are searched.
+        n_datasets: How many observers are fitted at each of `n_trials`.
+        n_trials: The numbers of trials in each condition.
+        n_pairs: How many pairs of observers differ in noise. As many again differ in tuning.
+        n_null_pairs: How many pairs do not differ. None is `NULL_PAIRS_PER_PAIR` times `n_pairs`.
+        pair_trials: How many trials those pairs have in each condition.
     """
 
     truths: Ranges = Ranges(sigma=(0.1, 0.4), noise=(0.02, 0.2), lapse=(0.01, 0.1))

@@ -19,7 +19,7 @@ from cortex.studies.parts.pooling import Population
 from cortex.studies.parts.templates import Templates
 from cortex.studies.parts.transformations import transformed
 from cortex.studies.parts.widths import Widths
-from cortex.tables import listing
+from cortex.tables import first_few
 
 if TYPE_CHECKING:
     from cortex.studies.probes.fit.fit import Fit
@@ -90,7 +90,7 @@ class OtherPeople:
             )
         self.description = (
             f"Its templates are {len(rows):,} images of {len(names):,} people who occur in no "
-            f"trial, from {source.root}: {listing(list(names), NAMES_SHOWN)}."
+            f"trial, from {source.root}: {first_few(list(names), NAMES_SHOWN)}."
         )
 
     def population(self, features: Float[np.ndarray, "image feature"]) -> Population:

@@ -10,7 +10,7 @@ from scipy.stats import chi2
 from cortex.analysis.accounts import VERDICTS
 from cortex.analysis.psychometric import PARAMETERS, SearchSpace
 from cortex.stats.estimates import Estimate
-from cortex.tables import listing
+from cortex.tables import first_few
 
 POOR_FIT = 0.001  # the chance of so large a deviance, were the model true
 NAMES_SHOWN = 5
@@ -146,7 +146,7 @@ def warnings(results: xr.Dataset) -> Iterator[str]:
     }
     for warning, applies in cases.items():
         if names := results["subject"].values[applies.values].tolist():
-            yield f"{warning}: {listing(names, NAMES_SHOWN)}."
+            yield f"{warning}: {first_few(names, NAMES_SHOWN)}."
     if "interrupted" in results.attrs:
         yield "Interrupted: the fits are complete, but later steps are missing."
 

@@ -28,7 +28,7 @@ from cortex.studies.probes.fit.columns import (
     score_columns,
 )
 from cortex.studies.probes.fit.keys import key_roles, key_scores
-from cortex.tables import Table, column_name, listing, read_whole_table
+from cortex.tables import Table, column_name, first_few, read_whole_table
 
 CONDITIONS = ("orientation", "morph")
 COUNTS = ("n_correct", "n_trials")
@@ -89,7 +89,7 @@ def read_trials(path: Path, columns: Columns) -> TrialFile:
     if "subject" in roles:
         everyone = one_spelling(frame[roles["subject"]])
         if lost := sorted(set(everyone[filled(everyone)]) - set(everyone[~skip])):
-            notes.append(f"Subjects with no trial left to fit: {listing(lost)}.")
+            notes.append(f"Subjects with no trial left to fit: {first_few(lost)}.")
     notes += _column_notes(trials, roles)
     return TrialFile(replace(table, frame=table.frame[~skip]).select(roles.values()), roles, notes)
 
@@ -192,7 +192,7 @@ def _column_notes(trials: pd.DataFrame, roles: dict[str, str]) -> Iterator[str]:
         labels = trials[roles["subject"]]
         cells.append(one_spelling(labels))
         if respelt := labels[labels != cells[-1]].unique().tolist():
-            yield f"Joined to a subject who is spelt almost the same: {listing(respelt)}."
+            yield f"Joined to a subject who is spelt almost the same: {first_few(respelt)}."
     else:
         yield "All trials were taken as one subject's. If they are not, give columns.subject=NAME."
 
@@ -211,4 +211,4 @@ def _column_notes(trials: pd.DataFrame, roles: dict[str, str]) -> Iterator[str]:
     # Those with few values come first, as they are the likeliest to be sessions or conditions.
     named = [f"{name} ({pooled[name]:,} values)" for name in sorted(pooled, key=pooled.__getitem__)]
     if named:
-        yield f"Pooled over the other columns {listing(named)}."
+        yield f"Pooled over the other columns {first_few(named)}."
