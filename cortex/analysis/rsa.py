@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from cortex.model.correlation import product
+from cortex.model.arithmetic.correlation import product
 from cortex.tasks import correlation_distance
 
 Metric = Literal["correlation", "euclidean"]

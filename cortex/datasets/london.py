@@ -38,8 +38,8 @@ def read_photographs(folder: Path) -> pd.DataFrame:
         f"{pose} of {one}" for one in people for pose in POSES if pose not in found[one]
     ]:
         raise UserError(
-            f"The London set in {folder} lacks {first_few(missing, 3)}. Everyone needs a photograph "
-            "in each of the ten folders."
+            f"The London set in {folder} lacks {first_few(missing, 3)}. Everyone needs a "
+            "photograph in each of the ten folders."
         )
     return pd.DataFrame([found[person] for person in people], people, list(POSES))
 

@@ -17,10 +17,10 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from cortex.batching import on_cpu
-from cortex.model.correlation import folded_rows
+from cortex.model.arithmetic.correlation import folded_rows
+from cortex.model.arithmetic.strongest import Units, strongest
 from cortex.model.pools import Pool
 from cortex.model.s1 import S1
-from cortex.model.strongest import Units, strongest
 
 Extent = TypeVar("Extent", Array, np.ndarray)
 Maps = Float[Array, "row map col"]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from cortex.model import matching
+from cortex.model.arithmetic import matching
 from cortex.model.pools import Pool
 from cortex.model.s2 import C1, S2, Cells
 

@@ -11,8 +11,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from cortex.model.correlation import correlate, fold, folded_rows
-from cortex.model.strongest import Units
+from cortex.model.arithmetic.correlation import correlate, fold, folded_rows
+from cortex.model.arithmetic.strongest import Units
 
 Borders = Literal["zero", "inside"]
 Sums = tuple[Array, Array, Array]

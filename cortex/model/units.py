@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, Shaped
 
-from cortex.model.correlation import product
-from cortex.model.ranking import largest
+from cortex.model.arithmetic.correlation import product
+from cortex.model.arithmetic.ranking import largest
 
 Rule = Literal["max", "least_squares", "pca"]
 # Singular values are known to this share of the largest, in single precision.

@@ -32,9 +32,9 @@ from cortex.stimuli.presentation import framing_of
 from cortex.stimuli.stimulus import GivenSet, Photographs
 from cortex.store import Cache
 from cortex.store.explanation import Explanation
-from cortex.studies.parts.general_explanation import general_explanation
-from cortex.studies.parts.parameters import with_inherited_parameters
 from cortex.studies.parts.pooling import Pooling
+from cortex.studies.parts.words.general_explanation import general_explanation
+from cortex.studies.parts.words.parameters import with_inherited_parameters
 from cortex.studies.result import Result, record
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
-from cortex.model.ranking import largest
+from cortex.model.arithmetic.ranking import largest
 from cortex.tasks import probability
 
 HEADLINE_MORPH = 0.5  # the distractor's share at which the thesis measures

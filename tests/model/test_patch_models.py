@@ -6,7 +6,8 @@ import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage import data
 
-from cortex.model import cluster_patches, encode, hmax1999, matching, sample_patches, serre2007
+from cortex.model import cluster_patches, encode, hmax1999, sample_patches, serre2007
+from cortex.model.arithmetic import matching
 
 IMAGE = data.camera()[100:250:2, 200:294:2]
 

@@ -18,9 +18,9 @@ from cortex.report import Explanation, TrialPicture
 from cortex.stimuli import Cars, Faces, Folder
 from cortex.store import read_dataset
 from cortex.studies import Result, Study
-from cortex.studies.parts.model_words import feature_methods
-from cortex.studies.parts.parameters import documented
-from cortex.studies.parts.stimulus_words import stimulus_methods
+from cortex.studies.parts.words.model_words import feature_methods
+from cortex.studies.parts.words.parameters import documented
+from cortex.studies.parts.words.stimulus_words import stimulus_methods
 
 EXPERIMENTS = [name for name in studies.__all__ if name not in ("Study", "Result")]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from cortex.studies import Result
-from cortex.studies.parts.glossary import TERMS
+from cortex.studies.parts.words.glossary import TERMS
 from tools.results import face_tables, headlines, paper_tables, probe_tables, score_tables
 from tools.results.markdown import markdown
 from tools.results.pictures import FIGURES, picture

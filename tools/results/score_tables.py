@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cortex.studies import Result
-from cortex.studies.scores.compare_measures import MEASURES
+from cortex.studies.scores.compare.measures import MEASURES
 from tools.results.markdown import bracketed, crossed, estimates, markdown, number
 from tools.results.runs import SCORED
 

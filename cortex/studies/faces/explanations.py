@@ -8,7 +8,7 @@ from cortex.encoders import Pixels
 from cortex.stats.estimates import Estimate
 from cortex.stimuli.faces.regions import MAX_SPACING
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.explaining import (
+from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
     capital,
     counted,
@@ -18,8 +18,8 @@ from cortex.studies.parts.explaining import (
     sentences,
     sorted_by_side,
 )
-from cortex.studies.parts.model_words import feature_methods, model_name
-from cortex.studies.parts.observer_words import (
+from cortex.studies.parts.words.model_words import feature_methods, model_name
+from cortex.studies.parts.words.observer_words import (
     LEAST_EFFECT,
     MORPH_TRIAL,
     decision_methods,
@@ -29,7 +29,7 @@ from cortex.studies.parts.observer_words import (
     pair_methods,
     unit_methods,
 )
-from cortex.studies.parts.stimulus_words import class_methods, stimulus_methods
+from cortex.studies.parts.words.stimulus_words import class_methods, stimulus_methods
 from cortex.studies.rosen2003.explanations import THESIS, thesis_stimuli
 
 if TYPE_CHECKING:

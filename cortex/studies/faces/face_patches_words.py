@@ -6,9 +6,14 @@ import xarray as xr
 
 from cortex.stats.estimates import Estimate
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.explaining import bootstrap_methods, counted, explained, levels
-from cortex.studies.parts.model_words import feature_methods, model_name, pooling_methods, stored_at
-from cortex.studies.parts.stimulus_words import noun, stimulus_methods
+from cortex.studies.parts.words.explaining import bootstrap_methods, counted, explained, levels
+from cortex.studies.parts.words.model_words import (
+    feature_methods,
+    model_name,
+    pooling_methods,
+    stored_at,
+)
+from cortex.studies.parts.words.stimulus_words import noun, stimulus_methods
 
 if TYPE_CHECKING:
     from cortex.studies.faces.face_patches import FacePatches

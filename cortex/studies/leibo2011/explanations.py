@@ -11,7 +11,10 @@ from cortex.stimuli import ObjectClass
 from cortex.store.explanation import Explanation, Labelled, TrialPicture
 from cortex.studies.leibo2011.protocol import PosterStudy, Series
 from cortex.studies.leibo2011.rules import HEADLINE_RADIUS
-from cortex.studies.parts.explaining import (
+from cortex.studies.parts.people import EXAMPLES
+from cortex.studies.parts.pooling import Pooling
+from cortex.studies.parts.transformations import magnitudes, step_names
+from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
     capital,
     claims_answer,
@@ -22,17 +25,14 @@ from cortex.studies.parts.explaining import (
     sentences,
     sorted_by_side,
 )
-from cortex.studies.parts.model_words import (
+from cortex.studies.parts.words.model_words import (
     feature_methods,
     layer_words,
     model_name,
     pooling_methods,
     stored_at,
 )
-from cortex.studies.parts.people import EXAMPLES
-from cortex.studies.parts.pooling import Pooling
-from cortex.studies.parts.stimulus_words import class_methods, noun, stimulus_methods
-from cortex.studies.parts.transformations import magnitudes, step_names
+from cortex.studies.parts.words.stimulus_words import class_methods, noun, stimulus_methods
 
 if TYPE_CHECKING:
     from cortex.studies.leibo2011.class_specificity import ClassSpecificity

@@ -8,7 +8,7 @@ import xarray as xr
 from cortex.stats.estimates import Estimate, plain
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.explaining import (
+from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
     capital,
     counted,
@@ -16,8 +16,13 @@ from cortex.studies.parts.explaining import (
     listing,
     sentences,
 )
-from cortex.studies.parts.model_words import feature_methods, layer_words, model_name, stored_at
-from cortex.studies.parts.observer_words import (
+from cortex.studies.parts.words.model_words import (
+    feature_methods,
+    layer_words,
+    model_name,
+    stored_at,
+)
+from cortex.studies.parts.words.observer_words import (
     choice_picture,
     decision_methods,
     observer_methods,
@@ -25,7 +30,7 @@ from cortex.studies.parts.observer_words import (
     parameters,
     unit_methods,
 )
-from cortex.studies.parts.stimulus_words import noun, stimulus_methods
+from cortex.studies.parts.words.stimulus_words import noun, stimulus_methods
 
 if TYPE_CHECKING:
     from cortex.studies.probes.attribution import Attribution

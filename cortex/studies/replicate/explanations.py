@@ -9,7 +9,7 @@ from cortex.stats.estimates import Estimate, plain
 from cortex.stats.verdicts import NOT_REPRODUCED, REPRODUCED
 from cortex.stimuli import Faces
 from cortex.store.explanation import Explanation
-from cortex.studies.parts.explaining import (
+from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
     counted,
     explained,
@@ -17,8 +17,8 @@ from cortex.studies.parts.explaining import (
     listing,
     sentences,
 )
-from cortex.studies.parts.model_words import feature_methods
-from cortex.studies.parts.observer_words import (
+from cortex.studies.parts.words.model_words import feature_methods
+from cortex.studies.parts.words.observer_words import (
     MORPH_TRIAL,
     inversion_picture,
     morph_trial,
@@ -27,7 +27,7 @@ from cortex.studies.parts.observer_words import (
     parameters,
     unit_methods,
 )
-from cortex.studies.parts.stimulus_words import noun, settings_words, stimulus_methods
+from cortex.studies.parts.words.stimulus_words import noun, settings_words, stimulus_methods
 from cortex.studies.replicate.readings import READINGS, UNIFORM_DRAWS
 from cortex.studies.replicate.summary import GISTS
 from cortex.studies.rosen2003.explanations import THESIS, thesis_stimuli

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from cortex.compiling import quick_jit
-from cortex.model.correlation import product
+from cortex.model.arithmetic.correlation import product
 from cortex.studies.parts.observers import Observer
 from cortex.studies.parts.pooling import Population
 from cortex.tasks import Trial, mean_activity, most_active

@@ -10,7 +10,11 @@ from cortex.stats.estimates import Estimate, plain
 from cortex.stimuli import morph
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.explaining import (
+from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY
+from cortex.studies.parts.pairs import Pairs
+from cortex.studies.parts.people import EXAMPLES
+from cortex.studies.parts.transformations import transformed
+from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
     capital,
     claims_answer,
@@ -20,8 +24,8 @@ from cortex.studies.parts.explaining import (
     listing,
     sentences,
 )
-from cortex.studies.parts.model_words import feature_methods, model_name
-from cortex.studies.parts.observer_words import (
+from cortex.studies.parts.words.model_words import feature_methods, model_name
+from cortex.studies.parts.words.observer_words import (
     LEAST_EFFECT,
     MORPH_TRIAL,
     at_chance,
@@ -35,11 +39,7 @@ from cortex.studies.parts.observer_words import (
     pair_methods,
     unit_methods,
 )
-from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY
-from cortex.studies.parts.pairs import Pairs
-from cortex.studies.parts.people import EXAMPLES
-from cortex.studies.parts.stimulus_words import noun, stimulus_methods
-from cortex.studies.parts.transformations import transformed
+from cortex.studies.parts.words.stimulus_words import noun, stimulus_methods
 from cortex.studies.rosen2003.calibrated import is_calibrated
 from cortex.studies.rosen2003.rules import FMRI_RANGE
 from cortex.studies.study import Study

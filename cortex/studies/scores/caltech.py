@@ -20,8 +20,8 @@ from cortex.settings import Count, Levels, Positive
 from cortex.stimuli import Folder, StimulusSet
 from cortex.stimuli.files.image_files import Fit, cropped, resize
 from cortex.store.features import widths
-from cortex.studies.parts.explaining import bootstrap_methods, levels
-from cortex.studies.parts.model_words import model_name
+from cortex.studies.parts.words.explaining import bootstrap_methods, levels
+from cortex.studies.parts.words.model_words import model_name
 from cortex.studies.scores.dataset import Dataset, Wording, scored, side_for
 from cortex.studies.scores.score import MAX_VALUES, Score
 from cortex.tables import first_few
@@ -92,7 +92,7 @@ class Caltech101(Dataset):
         if not 2 <= len(names) <= MAX_CLASSES or {name.lower() for name in names} <= SPLIT_NAMES:
             raise UserError(
                 f"{path} must have a sub-folder of images for each of 2 to {MAX_CLASSES:,} "
-                f"classes, and has {first_few(names, 3) or 'none'}. Name the folder just above them."
+                f"classes, and has {first_few(names, 3) or 'none'}. Name the folder above them."
             )
         rng, classes = study.rng("split"), images.labels["identity"].to_numpy(object)
         draw = np.empty(len(images), int)
@@ -162,6 +162,7 @@ class Caltech101(Dataset):
         )
 
     def wording(self, study: Score, results: xr.Dataset) -> Wording:
+        saved = getattr(study.features, "dictionary", None)
         is_caltech = not self.path or copy_at(self.path)
         origin = "Caltech-101 (Fei-Fei, Fergus & Perona, 2004)" if is_caltech else "a folder"
         framing = {"none": "a shorter side", "crop": "a cropped square", "pad": "a padded square"}
@@ -175,10 +176,7 @@ class Caltech101(Dataset):
                 f"In one random split, {levels(self.n_train)} images of each class were for "
                 "training, and the others were tested.",
                 f"Patches came from the first {self.n_train[0]} of those training images alone."
-                * (
-                    study.features.learns_from_stimulus
-                    and not getattr(study.features, "dictionary", 0)
-                ),
+                * (study.features.learns_from_stimulus and not saved),
                 "Each feature was standardised over the training images, and a linear support "
                 "vector machine was trained for each class against the rest, with C = "
                 f"{self.penalty:g} divided by the number of features.",

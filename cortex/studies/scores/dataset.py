@@ -19,8 +19,8 @@ from cortex.stats.intervals import summarise
 from cortex.stimuli import Folder, StimulusSet
 from cortex.stimuli.files.folder_contents import list_files
 from cortex.store.explanation import TrialPicture
-from cortex.studies.parts.model_words import model_name
 from cortex.studies.parts.pooling import Population
+from cortex.studies.parts.words.model_words import model_name
 from cortex.studies.study import Defaults, Plates
 
 if TYPE_CHECKING:

@@ -26,9 +26,9 @@ from cortex.errors import UserError
 from cortex.stats.intervals import RESAMPLES, identity_counts
 from cortex.stimuli import Folder, StimulusSet
 from cortex.store.explanation import TrialPicture
-from cortex.studies.parts.explaining import bootstrap_methods, listing
-from cortex.studies.parts.model_words import model_name
 from cortex.studies.parts.pooling import Population, median_width
+from cortex.studies.parts.words.explaining import bootstrap_methods, listing
+from cortex.studies.parts.words.model_words import model_name
 from cortex.studies.scores.dataset import Dataset, Wording, image_files, scored, side_for
 from cortex.studies.scores.score import Score
 from cortex.studies.study import Plates

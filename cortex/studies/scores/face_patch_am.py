@@ -25,9 +25,9 @@ from cortex.store.explanation import TrialPicture
 from cortex.studies.faces.face_patches import CUES
 from cortex.studies.faces.face_patches_words import MEASURES, TERMS
 from cortex.studies.parts.datasets import further_tables
-from cortex.studies.parts.explaining import bootstrap_methods, levels
-from cortex.studies.parts.model_words import model_name
 from cortex.studies.parts.transformations import transformed
+from cortex.studies.parts.words.explaining import bootstrap_methods, levels
+from cortex.studies.parts.words.model_words import model_name
 from cortex.studies.scores.dataset import Dataset, Wording, scored
 from cortex.studies.scores.score import Score
 from cortex.studies.study import Plates

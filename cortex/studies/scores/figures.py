@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cortex.report.style import COLOURS, WIDTH, Plate, layer_name, legend, nth_marker, panels, tick
-from cortex.studies.parts.explaining import capital
+from cortex.studies.parts.words.explaining import capital
 
 NAMES = {
     "human_it": "Human IT",

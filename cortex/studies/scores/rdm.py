@@ -12,7 +12,7 @@ from cortex.errors import UserError
 from cortex.settings import ExistingFile, expanded
 from cortex.stimuli import Folder
 from cortex.stimuli.files.image_files import Fit
-from cortex.studies.parts.stimulus_words import stimulus_methods
+from cortex.studies.parts.words.stimulus_words import stimulus_methods
 from cortex.studies.scores.dataset import Dataset, Wording, image_files, side_for
 from cortex.studies.scores.score import Score
 from cortex.studies.scores.similarity import METHOD, similarity_scores, similarity_wording

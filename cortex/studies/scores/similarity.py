@@ -14,8 +14,8 @@ from cortex.stats.intervals import identity_counts
 from cortex.stimuli import StimulusSet
 from cortex.store.explanation import TrialPicture
 from cortex.studies.parts.datasets import evenly, thumbnails
-from cortex.studies.parts.explaining import bootstrap_methods, listing
-from cortex.studies.parts.model_words import model_name
+from cortex.studies.parts.words.explaining import bootstrap_methods, listing
+from cortex.studies.parts.words.model_words import model_name
 from cortex.studies.scores.dataset import Wording, scored
 
 if TYPE_CHECKING:

@@ -12,15 +12,15 @@ from cortex.settings import TARGET, unchecked
 from cortex.stats.estimates import Estimate
 from cortex.stimuli.stimulus import GivenSet
 from cortex.store.explanation import Explanation
-from cortex.studies.parts.explaining import counted, explained, listing, sentences
-from cortex.studies.parts.model_words import (
+from cortex.studies.parts.words.explaining import counted, explained, listing, sentences
+from cortex.studies.parts.words.model_words import (
     feature_methods,
     layer_words,
     pooling_methods,
     stage_methods,
     stored_at,
 )
-from cortex.studies.parts.stimulus_words import stimulus_methods
+from cortex.studies.parts.words.stimulus_words import stimulus_methods
 from cortex.studies.scores.dataset import POOLED_LAYERS
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from cortex.stats.estimates import plain
 from cortex.stimuli import ObjectClass
 from cortex.store.explanation import Explanation, TrialPicture
 from cortex.store.features import widths
-from cortex.studies.parts.explaining import counted, explained, levels, listing
-from cortex.studies.parts.model_words import feature_methods, layer_words, model_name
-from cortex.studies.parts.stimulus_words import noun, stimulus_methods
+from cortex.studies.parts.words.explaining import counted, explained, levels, listing
+from cortex.studies.parts.words.model_words import feature_methods, layer_words, model_name
+from cortex.studies.parts.words.stimulus_words import noun, stimulus_methods
 
 if TYPE_CHECKING:
     from cortex.studies.tools.extract import Extract

@@ -7,7 +7,7 @@ from cortex.config import build
 from cortex.encoders import Natural, Pixels
 from cortex.stimuli import Faces
 from cortex.studies import Compare, InversionCues
-from cortex.studies.scores import compare_measures as measures
+from cortex.studies.scores.compare import measures
 
 THESIS = {"stimulus": Faces(size=48), "n_templates": 32, "n_targets": 3, "n_partners": 2}
 THESIS |= {"criterion": 0.7}

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist, pdist
 from cortex.datasets.london import read_photographs
 from cortex.errors import UserError
 from cortex.studies import Pooling, Result
-from cortex.studies.scores.london import identified, mixed
-from cortex.studies.scores.london_readouts import READOUTS, Readout, Scaler
+from cortex.studies.scores.london.london import identified, mixed
+from cortex.studies.scores.london.readouts import READOUTS, Readout, Scaler
 
 WORDS = "+experiment=score dataset=london dataset.size=32 n_templates=4 dataset.path="
 KEPT = ("c3", "chosen_width")

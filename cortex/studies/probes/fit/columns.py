@@ -170,8 +170,8 @@ def find_subjects(path: Path, trials: pd.DataFrame) -> str | None:
         ]
         if doubtful:
             raise UserError(
-                f"{path} may hold several subjects, told apart by {first_few(doubtful)}. Say so with "
-                f"columns.subject={doubtful[0]}, or give columns.subject={ONE_SUBJECT} if all "
+                f"{path} may hold several subjects, told apart by {first_few(doubtful)}. Say so "
+                f"with columns.subject={doubtful[0]}, or give columns.subject={ONE_SUBJECT} if all "
                 "trials are one subject's."
             )
     return first

@@ -6,16 +6,16 @@ import xarray as xr
 
 from cortex.stats.estimates import Estimate
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.explaining import counted, explained, levels, listing, sentences
-from cortex.studies.parts.model_words import feature_methods, model_name
-from cortex.studies.parts.observer_words import (
+from cortex.studies.parts.words.explaining import counted, explained, levels, listing, sentences
+from cortex.studies.parts.words.model_words import feature_methods, model_name
+from cortex.studies.parts.words.observer_words import (
     decision_methods,
     morph_trial,
     observer_terms,
     pair_methods,
     unit_methods,
 )
-from cortex.studies.parts.stimulus_words import stimulus_methods
+from cortex.studies.parts.words.stimulus_words import stimulus_methods
 from cortex.studies.probes.fit.summary import CONCLUSIONS, warnings
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from jaxtyping import UInt8
 from cortex.datasets.london import POSES
 from cortex.stats.estimates import Estimate
 from cortex.store.explanation import TrialPicture
-from cortex.studies.parts.explaining import bootstrap_methods, levels, sentences
-from cortex.studies.parts.model_words import layer_words, model_name
+from cortex.studies.parts.words.explaining import bootstrap_methods, levels, sentences
+from cortex.studies.parts.words.model_words import layer_words, model_name
 from cortex.studies.scores.dataset import Wording
-from cortex.studies.scores.london_images import FRAMINGS
-from cortex.studies.scores.london_readouts import Readout
+from cortex.studies.scores.london.images import FRAMINGS
+from cortex.studies.scores.london.readouts import Readout
 
 if TYPE_CHECKING:
-    from cortex.studies.scores.london import London
+    from cortex.studies.scores.london.london import London
     from cortex.studies.scores.score import Score
 
 TERMS = {

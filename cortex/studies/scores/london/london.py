@@ -20,9 +20,9 @@ from cortex.stats.intervals import summarise
 from cortex.stimuli import Folder, StimulusSet, invert, upright
 from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies.scores.dataset import Dataset, Wording, image_files, scored
-from cortex.studies.scores.london_images import FRAMINGS, framed, rendered, source_size
-from cortex.studies.scores.london_readouts import READOUTS, Readout, Scaler
-from cortex.studies.scores.london_words import wording
+from cortex.studies.scores.london.images import FRAMINGS, framed, rendered, source_size
+from cortex.studies.scores.london.readouts import READOUTS, Readout, Scaler
+from cortex.studies.scores.london.words import wording
 from cortex.studies.scores.score import Score
 from cortex.studies.study import Defaults, Plates
 from cortex.tasks import correlation_distance
@@ -115,7 +115,7 @@ class London(Dataset):
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
-        from cortex.studies.scores.london_figures import readouts_plate
+        from cortex.studies.scores.london.figures import readouts_plate
 
         return [readouts_plate(results)] if "readout" in results.dims else []
 

@@ -20,9 +20,9 @@ from cortex.encoders.hmax_variant import HMAXFeatures
 from cortex.encoders.network import AUTO_UNITS, PIXELS, POOLED
 from cortex.stimuli import Stimulus
 from cortex.stimuli.stimulus import Photographs
-from cortex.studies.parts.explaining import counted, levels, listing, sentences
 from cortex.studies.parts.pooling import Pooling
-from cortex.studies.parts.stimulus_words import own_settings
+from cortex.studies.parts.words.explaining import counted, levels, listing, sentences
+from cortex.studies.parts.words.stimulus_words import own_settings
 
 BORDERS = {
     "zero": "Images were continued with black beyond their frame.",

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import xarray as xr
 
 from cortex.store.explanation import Explanation
-from cortex.studies.parts.explaining import explained
-from cortex.studies.parts.model_words import feature_methods
-from cortex.studies.parts.stimulus_words import own_settings, stimulus_methods
+from cortex.studies.parts.words.explaining import explained
+from cortex.studies.parts.words.model_words import feature_methods
+from cortex.studies.parts.words.stimulus_words import own_settings, stimulus_methods
 
 if TYPE_CHECKING:
     from cortex.studies.study import Study

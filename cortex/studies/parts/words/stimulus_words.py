@@ -17,7 +17,7 @@ from cortex.stimuli import (
 )
 from cortex.stimuli.presentation import Presented
 from cortex.stimuli.stimulus import Photographs
-from cortex.studies.parts.explaining import listing, sentences
+from cortex.studies.parts.words.explaining import listing, sentences
 
 # What one member of each class is called, and what the members are.
 CLASSES: dict[type, tuple[str, str]] = {

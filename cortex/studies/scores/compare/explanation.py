@@ -7,19 +7,19 @@ import xarray as xr
 
 from cortex.encoders import Pixels
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.explaining import (
+from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
     counted,
     explained,
     levels,
     listing,
 )
-from cortex.studies.parts.model_words import feature_methods
-from cortex.studies.parts.stimulus_words import noun, stimulus_methods
-from cortex.studies.scores.compare_measures import MEASURES, NEGLIGIBLE, entry_names
+from cortex.studies.parts.words.model_words import feature_methods
+from cortex.studies.parts.words.stimulus_words import noun, stimulus_methods
+from cortex.studies.scores.compare.measures import MEASURES, NEGLIGIBLE, entry_names
 
 if TYPE_CHECKING:
-    from cortex.studies.scores.compare import Compare
+    from cortex.studies.scores.compare.compare import Compare
 
 TERMS = {
     "Mirror symmetry": "How much more alike different faces look to a model at opposite views, "

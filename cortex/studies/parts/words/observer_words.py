@@ -10,12 +10,12 @@ from jaxtyping import UInt8
 from cortex.stats.estimates import Estimate
 from cortex.stimuli import ObjectClass
 from cortex.store.explanation import TrialPicture
-from cortex.studies.parts.explaining import counted, listing, sentences
-from cortex.studies.parts.model_words import pooling_methods, stored_at
 from cortex.studies.parts.observer_study import ALL_UNITS
 from cortex.studies.parts.observers import Observer
 from cortex.studies.parts.pairs import Pairs
-from cortex.studies.parts.stimulus_words import noun
+from cortex.studies.parts.words.explaining import counted, listing, sentences
+from cortex.studies.parts.words.model_words import pooling_methods, stored_at
+from cortex.studies.parts.words.stimulus_words import noun
 from cortex.tasks.recognition import HEADLINE_MORPH
 
 Grey = UInt8[np.ndarray, "row col"]

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from cortex.report.style import COLOURS, GUIDE, Plate, panels, tick
-from cortex.studies.scores.compare_measures import MEASURES, entry_names
+from cortex.studies.scores.compare.measures import MEASURES, entry_names
 
 PANELS_ACROSS = 3
 

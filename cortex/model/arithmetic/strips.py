@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from cortex.model.correlation import folded_rows, frequencies
+from cortex.model.arithmetic.correlation import folded_rows, frequencies
 from cortex.model.s2 import C1, Cells
 
 STRIP_HEIGHTS = (12, 16, 20, 24)

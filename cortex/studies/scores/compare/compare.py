@@ -24,16 +24,16 @@ from cortex.studies.parts.object_study import matching
 from cortex.studies.parts.pairs import PartnerCount, TargetCount
 from cortex.studies.parts.templates import THESIS_TEMPLATES, TemplateCount
 from cortex.studies.parts.transformations import Angles
-from cortex.studies.scores import compare_measures as measures
-from cortex.studies.scores.compare_entries import (
+from cortex.studies.scores.compare import measures
+from cortex.studies.scores.compare.entries import (
     HMAX_TYPES,
     AtLayer,
     named_datasets,
     named_encoders,
     own_name,
 )
-from cortex.studies.scores.compare_explanation import explanation
-from cortex.studies.scores.compare_measures import COLUMNS, MEASURES
+from cortex.studies.scores.compare.explanation import explanation
+from cortex.studies.scores.compare.measures import COLUMNS, MEASURES
 from cortex.studies.scores.dataset import Dataset
 from cortex.studies.scores.score import Score
 from cortex.studies.study import SHARED, Defaults, Plates, Study
@@ -199,7 +199,7 @@ class Compare(Study):
 
     @staticmethod
     def draw(results: xr.Dataset) -> Plates:
-        from cortex.studies.scores.compare_figures import figures
+        from cortex.studies.scores.compare.figures import figures
 
         return figures(results)
 

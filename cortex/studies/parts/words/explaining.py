@@ -9,7 +9,7 @@ import xarray as xr
 from cortex.stats.estimates import Estimate
 from cortex.stats.intervals import RESAMPLES
 from cortex.store.explanation import Explanation, TrialPicture
-from cortex.studies.parts.glossary import references_in, terms_in
+from cortex.studies.parts.words.glossary import references_in, terms_in
 
 if TYPE_CHECKING:
     from cortex.studies.study import Study

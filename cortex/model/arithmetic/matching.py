@@ -17,9 +17,9 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from cortex.batching import on_cpu
-from cortex.model.correlation import product
+from cortex.model.arithmetic.correlation import product
+from cortex.model.arithmetic.strips import Strips
 from cortex.model.s2 import C1, Cells
-from cortex.model.strips import Strips
 
 BLOCK_COLUMNS = 32  # keeps a block's products in a core's cache
 BLOCK_PATCHES = 256

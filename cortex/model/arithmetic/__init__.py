@@ -1,0 +1,1 @@
+"""The fast ways to correlate, match and rank, on which the layers are built."""

@@ -1,0 +1,1 @@
+"""The sentences and terms that the experiments' reports share."""

@@ -1,0 +1,1 @@
+"""One scorecard for several encoders."""

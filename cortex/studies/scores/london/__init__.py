@@ -1,0 +1,1 @@
+"""Identification across view and expression, in the London photographs."""
