@@ -184,6 +184,8 @@ def test_a_snippet_runs(code, rng, monkeypatch, cache_dir, tmp_path):
         if isinstance(study, Score):
             write_objects92(tmp_path / "copy")
             study = study.replace(dataset=study.dataset.replace(path=tmp_path / "copy"))
+        elif not hasattr(study, "n_targets"):
+            study = study.replace(stimulus={"size": 48})
         elif isinstance(study.stimulus, ObjectClass):
             study = study.replace(stimulus={"size": 48}, n_targets=3, n_partners=2)
             study = study.replace(n_templates=32, morphs=[0.2, 0.5])

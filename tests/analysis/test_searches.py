@@ -14,6 +14,7 @@ from cortex.analysis import attribution
 from cortex.analysis.matched_images import lit_pixels, map_metamers, metamers
 from cortex.analysis.search import gradient_search, keep_best
 from cortex.analysis.synthesis import SOFTNESS, preferred_images, soft_c2
+from cortex.model import Pool
 
 
 def test_each_start_keeps_its_own_best_and_never_a_nan():
@@ -75,7 +76,7 @@ def test_soft_c2_has_the_hard_value_and_the_soft_gradient():
 
         c1 = squared_distances = staticmethod(lambda bands: [b.reshape(1, 1, 2) for b in bands])
         response = staticmethod(lambda distance: -distance)
-        s2 = property(lambda self: self)
+        s2, c2_pool = property(lambda self: self), Pool()
 
     distances = np.array([[1.03, 1.0], [1.01, 2.0]])
     value, slope = jax.jit(jax.value_and_grad(lambda x: soft_c2(Toy(), x)[0]))(distances)

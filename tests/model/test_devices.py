@@ -51,7 +51,7 @@ def test_an_accelerator_takes_fewer_rows_at_once_when_memory_is_short(monkeypatc
     taken = []
     for megabytes in (1000, 8, 0.1):
         monkeypatch.setattr(batching, "device_memory", lambda size=megabytes: size * 1e6)
-        taken.append(batching._rows_that_fit(hungry, mesh, (), batch))
+        taken.append(batching._rows_that_fit(batching._compiled(False), hungry, mesh, (), batch))
     assert taken[0] == 32 and 1 < taken[1] < 8 and taken[2] == 1
     monkeypatch.setattr(batching, "on_cpu", lambda: False)
     (found,) = batching.map_batches(hungry, (), [(batch[:31], 32)])

@@ -45,7 +45,8 @@ def test_a_saved_result_loads_as_it_was_and_is_never_replaced(result, tmp_path):
 def test_it_shows_in_a_notebook_and_leaves_matplotlib_alone(result):
     before = matplotlib.rcParams.copy()
     page = result._repr_html_()
-    assert page.count("data:image/png") == 2 and "same_identity" in page
+    pictures = sum(map(len, result.explanation.trial.rows.values()))
+    assert page.count("data:image/png") == 2 + pictures and "same_identity" in page
     assert result.figures["rdms"]._repr_png_().startswith(b"\x89PNG")
     assert dict.items(matplotlib.rcParams) == dict.items(before)
 

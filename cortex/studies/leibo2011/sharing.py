@@ -66,7 +66,7 @@ def template_sharing(
     }
     found = "; ".join(
         f"{pairs}, {Estimate(*row).brackets() or 'undefined'}"
-        for pairs, *row in frames["Their correlation"].itertuples()
+        for pairs, *row in frames["Their correlation"][list(correlation)].itertuples()
     )
     return results.assign_attrs(
         gain_radius=float(scores["radius"]),

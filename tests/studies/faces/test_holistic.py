@@ -16,7 +16,7 @@ from cortex.stimuli.faces.heads import Identity
 from cortex.stimuli.faces.parts import MILLIMETRE, AlteredFaces, alter
 from cortex.stimuli.faces.skin import EYEBALL
 from cortex.studies.faces import holistic_designs as designs
-from cortex.studies.faces.holistic_observers import reach
+from cortex.studies.faces.holistic_readers import reach
 
 WORDS = f"+experiment=holistic {SIZES['holistic']}"
 

@@ -53,7 +53,9 @@ def test_holistic_effects_appear_only_where_a_model_has_them_and_ignore_its_scal
 
     assert_allclose(effects(lambda images: images), 0, atol=1e-4)
     assert abs(effects(top_heavy).sel(measure="thatcher")) > 0.01
-    assert_allclose(effects(lambda images: 1e9 * top_heavy(images)), effects(top_heavy), atol=1e-4)
+    assert_allclose(
+        effects(lambda images: 2**30 * top_heavy(images)), effects(top_heavy), atol=1e-4
+    )
 
 
 @pytest.mark.slow
