@@ -19,7 +19,8 @@ SIZES = {
     "fmri": f"{SMALL} n_templates=32 n_objects=4",
     "rotation": f"{SMALL} n_templates=8 n_targets=3 n_most_active=4 morphs=[0.5]",
     "invariance": f"{POSTER} shifts=[0.125] octaves=[0.5]",
-    "class_specificity": POSTER,
+    # Seen square on, a pyramid has samples exactly on its ridges, where rounding picks the face.
+    "class_specificity": f"{POSTER} others.pyramids.yaw=1",
     "transform_specificity": POSTER,
     "nonshape_cues": POSTER,
     "extract": "stimulus.size=null",
