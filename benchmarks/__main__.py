@@ -26,13 +26,13 @@ parser.add_argument("--keep", type=Path, help="a folder for the experiments' res
 parser.add_argument(
     "--against",
     metavar="COMMIT",
-    help="time `library` and experiments under an earlier commit and under this checkout",
+    help="time parts of the library, and experiments, under an earlier commit and under this checkout",
 )
 arguments = parser.parse_args()
 if arguments.against:
-    known = ["library", *commands.EXPERIMENTS, "replicate"]
+    known = [*side_by_side.LIBRARY, *commands.EXPERIMENTS, "replicate"]
     if unknown := set(arguments.sections) - set(known):
-        parser.error(f"--against takes `library` or an experiment, not {unknown.pop()}")
+        parser.error(f"--against takes {', '.join(known)}, not {unknown.pop()}")
     side_by_side.compare(arguments.against, arguments.sections or known, arguments.keep)
     sys.exit()
 sections = arguments.sections or SECTIONS

@@ -1,6 +1,6 @@
 """Timings that need only the interface of release 0.1.0, so that any commit can run them.
 
-With no argument it lists its cases. With one it prints that case's figures as JSON.
+Given the name of a case, it prints that case's figures as JSON.
 """
 
 import json
@@ -101,4 +101,4 @@ def ranking() -> Figures:
 CASES = {case.__name__: case for case in (encoding, rendering, gradients, ranking)}
 
 if __name__ == "__main__":
-    print(json.dumps(CASES[sys.argv[1]]()) if sys.argv[1:] else "\n".join(CASES))
+    print(json.dumps(CASES[sys.argv[1]]()))

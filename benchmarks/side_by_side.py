@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks.measure import ROOT, header, process, row
 
 CASES = Path(__file__).with_name("released_cases.py")
+LIBRARY = ("encoding", "rendering", "gradients", "ranking")
 # What makes an experiment do here only the work that it did in release 0.1.0.
 SAME_WORK = {
     "inversion": "baseline=false",
@@ -22,7 +23,7 @@ SAME_WORK = {
 
 
 def compare(commit: str, names: list[str], keep: Path | None) -> None:
-    """Time `library`, and experiments by their names."""
+    """Time the parts of the `LIBRARY` and the experiments that are named."""
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE)
     if archive.returncode:
         sys.exit(f"There is no commit {commit} in this clone.")
@@ -33,18 +34,17 @@ def compare(commit: str, names: list[str], keep: Path | None) -> None:
         # So that neither side's first run pays for compiling its Python.
         for tree in (earlier, ROOT):
             process("-m", "compileall", "-q", "cortex", root=tree)
-        if "library" in names:
-            _library(commit, earlier)
-        if experiments := [name for name in names if name != "library"]:
+        if cases := [name for name in names if name in LIBRARY]:
+            _library(commit, earlier, cases)
+        if experiments := [name for name in names if name not in LIBRARY]:
             header("Cold command", f"{commit}, s", "Now, s", "Share", "Peak GB then", "and now")
         for name in experiments:
             _experiment(name, earlier, keep)
 
 
-def _library(commit: str, earlier: Path) -> None:
+def _library(commit: str, earlier: Path, cases: list[str]) -> None:
     header("Warm", commit, "Now", "Ratio")
-    cases = subprocess.check_output([sys.executable, CASES], env=_within(ROOT), text=True)
-    for case in cases.splitlines():
+    for case in cases:
         then, now = (
             json.loads(subprocess.check_output([sys.executable, CASES, case], env=_within(tree)))
             for tree in (earlier, ROOT)

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 from pydantic import Field, model_validator
 
-from cortex.model import correlation
+from cortex.model.arithmetic import correlation
 from cortex.model.units import Rule, pooled_cosines
 from cortex.settings import Levels, Positive, Settings
 from cortex.studies.parts.pooling import Pooling, Population, median_width
