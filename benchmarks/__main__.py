@@ -26,7 +26,7 @@ parser.add_argument("--keep", type=Path, help="a folder for the experiments' res
 parser.add_argument(
     "--against",
     metavar="COMMIT",
-    help="time parts of the library, and experiments, under an earlier commit and under this checkout",
+    help="time parts of the library, and experiments, under an earlier commit too",
 )
 arguments = parser.parse_args()
 if arguments.against:

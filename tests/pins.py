@@ -23,6 +23,7 @@ PHOTOGRAPHS = "stimulus=folder stimulus.path=people stimulus.size=null"
 FURTHER = {
     "extract": PHOTOGRAPHS,
     "fit": "recovery.n_datasets=0 recovery.n_pairs=0 recovery.n_null_pairs=0",
+    "compare": "encoders=[hardwired]",
     "face_patches": "n_patches=8 natural_sizes=[4]",
     "score": "dataset=objects92 dataset.path=objects92 dataset.size=48",
     "metamers": "n_steps=2 layer=[c1,c3]",

@@ -34,6 +34,10 @@ SMALLER = {
     "=(metamers|preferred)": "n_steps=2 layer=c2",
     "features=timm": "features.size=112",  # a multiple of the usual patch sizes
     "=metamers features=timm": "layer=layer1",
+    "=compare features=timm": "features.size=32",
+    "=compare .*dinov2": "~encoders.hardwired ~encoders.learned ~encoders.natural "
+    "~encoders.face_patches ~encoders.resnet18 ~encoders.resnet18_untrained "
+    "encoders.dinov2.name=vit_tiny_patch16_224.augreg_in21k_ft_in1k encoders.dinov2.size=48",
     "sharing=true": "~more.cars ~more.paperclips",
     "=attribution": "n_frames=2 n_occluders=2 ~observers.novice ~observers.broad",
     "=inversion .*cars": "n_partners=2",
@@ -45,6 +49,7 @@ REPLACED = {
     "hydra/launcher=submitit_local",
     " hydra/launcher=joblib": "",  # it has a test of its own
     "seed=0,1,2": "seed=0",
+    "encoders=[hardwired,natural]": "encoders=[hardwired]",
 }
 # The pinned commands run anyway. That of `fit` leaves out the checks of the method.
 PINNED = {f"+experiment={name}": name for name in SMALL if name not in ("fit", "replicate")}

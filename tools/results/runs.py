@@ -30,8 +30,9 @@ DEEP_ENCODERS = (
 HARDWIRED, NATURAL = "features=hardwired", "features=natural features.n_patches=1000"
 OWN_PATCHES = "features=face_patches features.n_images=500"
 RESNET = "features=timm features.name=resnet18.a1_in1k"
-DINO = "features=timm features.name=vit_small_patch14_dinov2.lvd142m features.size=112"
-MODELS = {"hardwired": HARDWIRED, "natural": NATURAL, "resnet18": RESNET, "dinov2": DINO}
+DINO = "features=timm features.name=vit_small_patch14_dinov2.lvd142m"
+MODELS = {"hardwired": HARDWIRED, "natural": NATURAL, "resnet18": RESNET}
+MODELS |= {"dinov2": f"{DINO} features.size=112"}
 # The models that are scored on each data set. Fewer patches and smaller inputs save time.
 SCORED = {
     "objects92": MODELS | {"natural": "features=natural"},
@@ -41,11 +42,14 @@ SCORED = {
         "hardwired": HARDWIRED,
         "natural": NATURAL,
         "resnet18": f"{RESNET} features.size=128",
+        "dinov2": f"{DINO} features.size=126",
         "face_patches": f"{OWN_PATCHES} features.n_patches=1000",
     },
     "caltech101": {
         "hardwired": HARDWIRED,
         "natural": NATURAL,
+        "resnet18": f"{RESNET} features.size=128",
+        "dinov2": f"{DINO} features.size=126 layers=[blocks.3,blocks.7,pooled]",
         "training_patches": f"{OWN_PATCHES} features.n_patches=4000",
     },
 }
