@@ -146,7 +146,8 @@ def users_files(tmp_path, rng):
 def case(text, name):
     """An example with a deep network is slow, and needs the extra deep and the model hub."""
     if "timm" not in text.lower():
-        return pytest.param(text, id=name)
+        compiles_long = re.search(r"jax\.grad|n_steps=300", text)
+        return pytest.param(text, id=name, marks=[pytest.mark.slow] * bool(compiles_long))
     skip = pytest.mark.skipif(not find_spec("timm"), reason="timm is not installed")
     return pytest.param(text, id=f"timm: {name}", marks=[pytest.mark.slow, skip])
 

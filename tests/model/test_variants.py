@@ -73,7 +73,8 @@ def test_hardwired_pools_match_the_reference_even_when_padded(c1_pool, c2_pool):
     assert_allclose(encode(model, [IMAGE])[0], expected, atol=2e-5)
 
 
-@pytest.mark.parametrize("pool", ["max", pytest.param("mean", marks=pytest.mark.slow), "softmax"])
+@pytest.mark.slow
+@pytest.mark.parametrize("pool", ["max", "mean", "softmax"])
 def test_patch_variants_match_the_reference_in_value_and_slope(pool, rng):
     patches, towards = [0.3 * rng.random((3, 5, 5, 5))], rng.normal(size=IMAGE.shape)
     ours, rule = Pool(pool, 20), {"max": reference.largest, "mean": reference.softmax(0)}

@@ -46,6 +46,7 @@ def test_expressions_broadcast_and_neutral_faces_among_them_are_untouched():
     assert pdist(images[-1].reshape(7, -1)).min() > 1
 
 
+@pytest.mark.slow
 def test_a_setting_a_scene_and_render_give_the_same_expression():
     setting = FACES.replace(expression="sad", expression_strength=0.5)
     scene = FACES.scene(expression="sad", expression_strength=0.5)

@@ -92,7 +92,8 @@ class Caltech101(Dataset):
         if not 2 <= len(names) <= MAX_CLASSES or {name.lower() for name in names} <= SPLIT_NAMES:
             raise UserError(
                 f"{path} must have a sub-folder of images for each of 2 to {MAX_CLASSES:,} "
-                f"classes, and has {first_few(names, 3) or 'none'}. Name the folder above them."
+                f"classes, and has {first_few(names, 3) or 'none'}. Name the folder just "
+                "above them."
             )
         rng, classes = study.rng("split"), images.labels["identity"].to_numpy(object)
         draw = np.empty(len(images), int)

@@ -167,6 +167,7 @@ def test_the_residue_is_one_for_another_object(rng):
     assert_allclose(mirror_residue(c2, np.roll(c2, 1, axis=0)), 1, atol=0.02)
 
 
+@pytest.mark.slow
 def test_face_patches_matches_a_slow_calculation(command, study, monkeypatch):
     # Hardwired features are compiled already, but have no control, so we lend them one.
     monkeypatch.setattr(

@@ -254,6 +254,7 @@ def test_bad_settings_are_refused(words, message, study):
         study(f"+experiment=fit {words}")
 
 
+@pytest.mark.slow
 def test_without_a_file_the_command_says_that_it_simulates(command, capsys):
     recovery = "recovery.n_datasets=4 recovery.n_trials=[1000] recovery.n_pairs=1"
     folder = command(f"{SMALL_FIT} morphs=[0.2,0.5] {recovery} figures=null")

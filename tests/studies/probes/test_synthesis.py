@@ -30,6 +30,7 @@ def test_searches_use_the_logs_of_the_real_responses(rule, rng):
     assert_allclose(np.exp(logs), np.abs(real), rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_an_interrupted_metamer_run_saves_what_the_real_model_measures(
     command, study, monkeypatch, tmp_path
 ):

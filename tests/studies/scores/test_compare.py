@@ -42,6 +42,7 @@ def test_the_card_agrees_with_the_experiments_that_it_draws_on(cache_dir):
     assert_allclose(value.iloc[1][views], np.ravel(expected), atol=1e-6)
 
 
+@pytest.mark.slow
 def test_holistic_effects_appear_only_where_a_model_has_them_and_ignore_its_scale(cache_dir):
     card = Compare(**SMALL, cache_dir=cache_dir)
 
