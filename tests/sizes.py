@@ -40,7 +40,7 @@ SIZES = {
     "size_tolerance": f"{SMALL} n_objects=8 scales=[1,0.3]",
     "calibrate": f"{SMALL} n_templates=32 n_objects=4 n_draws=1 grid.gamma=[1] grid.spread=[1,2] "
     "grid.lamp_elevation=[8]",
-    "compare": f"{THESIS} criterion=0.7 n_objects=6 n_sets=3 views=[-60,-10,0,10,60]",
+    "compare": f"{THESIS} criterion=0.7 n_objects=9 n_sets=3 views=[-60,-10,0,10,60]",
     "inversion_cues": f"{THESIS} criterion=0.7 displays=[whole,inner] ~encoders.natural "
     "~encoders.inverted_face_patches encoders.face_patches.n_patches=8 "
     "encoders.face_patches.patch_sizes=[4] encoders.face_patches.n_images=4",

@@ -11,7 +11,7 @@ from cortex.studies.scores.compare import measures
 
 THESIS = {"stimulus": Faces(size=48), "n_templates": 32, "n_targets": 3, "n_partners": 2}
 THESIS |= {"criterion": 0.7}
-SMALL = THESIS | {"n_objects": 6, "n_sets": 3, "views": [-60, -10, 0, 10, 60]}
+SMALL = THESIS | {"n_objects": 9, "n_sets": 3, "views": [-60, -10, 0, 10, 60]}
 
 
 def thumbnail(images):

@@ -72,7 +72,7 @@ class Compare(Study):
     datasets: Named[Dataset] = Field({})
     other_class: ObjectClass
     views: Angles = tuple(range(-90, 91, 10))
-    n_objects: int = Field(30, ge=6, le=100)
+    n_objects: int = Field(30, ge=9, le=100)  # a correlation needs three templates
     criterion: float = Field(0.9, gt=0.5, lt=1)
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_targets: TargetCount = 10

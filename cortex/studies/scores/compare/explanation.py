@@ -54,7 +54,7 @@ def explanation(study: "Compare", results: xr.Dataset) -> Explanation:
             f"at the tuning width that gave {study.cues.criterion:.0%} upright on other faces. It "
             "was measured on whole heads, and within an oval mask at equal mean luminance.",
             stimulus_methods(poster.stimulus, "The faces for view tolerance"),
-            "It was the AUC in the same-different task of Leibo, Mutch & Poggio (2011), over turns "
+            "It was the AUC in the same-different task of Leibo et al. (2011), over turns "
             f"of {levels(study.views, ' degrees')}: for the features themselves, and for C3 units "
             f"that pooled over those views of {poster.n_templates} other faces, or of as many "
             f"{noun(study.other_class)}s.",
