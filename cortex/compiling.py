@@ -1,7 +1,9 @@
-"""Compiling for a GPU without autotuning, where a program runs too briefly to repay it."""
+"""Less waiting for the compiler: no autotuning that is not repaid, and compiling ahead."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any
 
@@ -29,3 +31,18 @@ def quick_jit(function: Callable[..., Any], **settings: Any) -> Callable[..., An
         return compiled()(*args, **kwargs)
 
     return call
+
+
+@contextmanager
+def rehearsing(rehearsals: Iterable[Callable[[], object]], workers: int = 1) -> Iterator[None]:
+    """Run small versions of later work beside the block, so that its programs compile meanwhile.
+
+    Their results are dropped. So are their errors, which the real work raises in its turn.
+    """
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for rehearse in rehearsals:
+            pool.submit(rehearse)
+        yield
+    finally:
+        pool.shutdown(cancel_futures=True)

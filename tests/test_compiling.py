@@ -1,8 +1,10 @@
+import threading
+
 import jax
 import numpy as np
 
 from cortex import batching
-from cortex.compiling import quick_jit, quick_options
+from cortex.compiling import quick_jit, quick_options, rehearsing
 
 
 def test_a_gpu_skips_autotuning_unless_the_user_chose_a_level(monkeypatch):
@@ -24,3 +26,9 @@ def test_the_compiler_takes_those_options(monkeypatch):
     (squares,) = batching.map_batches(lambda _, x: x @ x, (), [(matrices, 2)])
     np.testing.assert_array_equal(squares, matrices @ matrices)
     np.testing.assert_array_equal(quick_jit(lambda x: x @ x)(matrices), squares)
+
+
+def test_rehearsals_run_beside_the_block_and_their_errors_are_dropped():
+    both = threading.Barrier(2, timeout=60)
+    with rehearsing([lambda: 1 / 0, both.wait]):
+        assert both.wait() in (0, 1)

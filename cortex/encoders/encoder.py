@@ -98,6 +98,9 @@ class Encoder(Features):
         """A layer, by default the output, as a JAX function. It needs the capability gradients."""
         raise UserError(f"{type(self).__name__} has no gradients at {layer or self.output}.")
 
+    def compile_for(self, shape: Shape, layers: tuple[str, ...]) -> None:
+        """Compile whatever `encode` needs for images of this shape. It runs on another thread."""
+
     @abc.abstractmethod
     def encode(
         self, images: Iterable[Picture], layers: tuple[str, ...], mixed_shapes: bool

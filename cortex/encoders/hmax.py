@@ -53,6 +53,9 @@ class HMAXEncoder(LayeredEncoder):
         kind = {"c1": C1Bands, "c2": C2Vector}.get(layer or self.output)
         return kind(self.model) if kind else super().differentiable(layer)
 
+    def compile_for(self, shape: Shape, layers: tuple[str, ...]) -> None:
+        list(self.encode([np.zeros(shape, np.float32)], layers, mixed_shapes=False))
+
     def encode(
         self, images: Iterable[Picture], layers: tuple[str, ...], mixed_shapes: bool
     ) -> Iterator[Float[np.ndarray, " cell"]]:

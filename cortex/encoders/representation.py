@@ -10,6 +10,7 @@ import equinox as eqx
 import numpy as np
 import xarray as xr
 
+from cortex.compiling import rehearsing
 from cortex.encoders.encoder import Encoder, Features
 from cortex.encoders.function import Function
 from cortex.encoders.hmax import HMAXEncoder
@@ -24,6 +25,9 @@ from cortex.stimuli.files.image_files import BadImage, Picture
 from cortex.stimuli.stimulus import Photographs
 from cortex.store import Cache
 from cortex.store.features import Block, Layout, layer_columns
+
+# An encoder compiles beside the renderer on one blank image, which a smaller block would notice.
+MIN_TO_REHEARSE = 30
 
 
 def as_features(features: Any) -> Any:
@@ -100,10 +104,11 @@ def stream_features(
             shapes = [(*map(padded_side, shape), *shape) for shape in block.shapes]
             order = sorted(range(len(block)), key=shapes.__getitem__)
             images = map(_or_raise, block.select(order).read(encoder.takes_colour))
-            vectors = []
-            for vector in encoder.encode(images, layers, block.mixed_shapes):
-                vectors.append(vector)
-                advance(1)
+            vectors, ahead = [], block.source.is_rendered and len(block) >= MIN_TO_REHEARSE
+            with rehearsing([partial(encoder.compile_for, block.shapes[0], layers)] * ahead):
+                for vector in encoder.encode(images, layers, block.mixed_shapes):
+                    vectors.append(vector)
+                    advance(1)
             return np.array([vectors[place] for place in np.argsort(order)], np.float32)
 
         key = encoder, layers, block.mixed_shapes, block

@@ -259,6 +259,8 @@ class ObjectClass(Presented):
 class Shots(Source):
     """Rows of `ObjectClass.shots`, labelled by identity, view and the lamp's elevation."""
 
+    is_rendered = True
+
     def __init__(self, objects: ObjectClass, shots: Float[np.ndarray, "image column"]) -> None:
         self.objects, self.shots = objects, shots
         scene = dict(zip(SCENE_SETTINGS, shots.T.astype(float), strict=False))
@@ -272,7 +274,12 @@ class Shots(Source):
         super().__init__(pd.DataFrame(labels, names), [(objects.size, objects.size)] * len(shots))
 
     def read(self, rows: Rows, colour: bool) -> Iterator[Float[np.ndarray, "size size ..."]]:
-        return (with_channels(image, colour) for image in self.objects.draw(self.shots[rows]))
+        return (with_channels(image, colour) for image in self.draw(self.shots[rows]))
+
+    def draw(
+        self, shots: Float[np.ndarray, "image column"]
+    ) -> Iterator[Float[np.ndarray, "size size"]]:
+        return self.objects.draw(shots)
 
     def content(self, rows: Rows) -> object:
         return self.objects, self.shots[rows]

@@ -21,6 +21,8 @@ class Source(abc.ABC):
     skips_faults = False
     # Whether an image keeps its name when others come and go, as a file does.
     has_lasting_names = False
+    # Whether the first image has to wait for the renderer to compile.
+    is_rendered = False
     passed_over: Sequence[str] = ()
 
     def __init__(self, labels: pd.DataFrame, shapes: Sequence[Shape | BadImage]) -> None:

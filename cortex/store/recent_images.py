@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 import numpy as np
@@ -46,11 +46,10 @@ def remembering_images() -> Iterator[None]:
 
 def recalled(maker: object, rows: Rows, draw: Callable[[Rows], Iterator[Image]]) -> Iterator[Image]:
     """What `draw(rows)` gives, an image for each row. `maker` is all else that decides them."""
-    try:
-        kept, name = _KEPT.get(), content_key(maker)
-    except UnkeyableError:
-        kept = None
-    if kept is None:
+    kept, name = _KEPT.get(), None
+    with suppress(UnkeyableError):
+        name = None if kept is None else content_key(maker)
+    if kept is None or name is None:
         yield from draw(rows)
         return
     keys = [(name, row.tobytes()) for row in rows]

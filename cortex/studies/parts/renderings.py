@@ -9,7 +9,6 @@ from jaxtyping import Float, UInt8
 from cortex.encoders import Encoder, Pixels, represent
 from cortex.stimuli import ObjectClass, Scene, StimulusSet, invert, upright
 from cortex.stimuli.object_class import Shots
-from cortex.stimuli.sources import Rows, with_channels
 from cortex.stimuli.transforms import Transform
 from cortex.store import Cache
 from cortex.store.pictures import eight_bit
@@ -78,6 +77,7 @@ class Renderings:
 
 
 class _RecalledShots(Shots):
-    def read(self, rows: Rows, colour: bool) -> Iterator[Float[np.ndarray, "size size ..."]]:
-        images = recalled(self.objects, self.shots[rows], self.objects.draw)
-        return (with_channels(image, colour) for image in images)
+    def draw(
+        self, shots: Float[np.ndarray, "image column"]
+    ) -> Iterator[Float[np.ndarray, "size size"]]:
+        return recalled(self.objects, shots, self.objects.draw)

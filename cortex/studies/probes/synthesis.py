@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,8 @@ from jaxtyping import Array, Float
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cortex.analysis.search import Found, Progress
+from cortex.batching import cpu_count
+from cortex.compiling import rehearsing
 from cortex.encoders import Features, represent
 from cortex.encoders.gradients import Differentiable
 from cortex.model import PooledUnits
@@ -176,7 +179,13 @@ class SynthesisStudy(ObjectStudy):
                 if found.interrupted:  # the search caught it, to keep its best
                     raise KeyboardInterrupt
 
-        finished, interrupted = until_interrupted(searches())
+        for name in self.layers:
+            self.unit_layer(name)  # here, so that no two threads make the units
+        later = [
+            partial(search, name, lambda steps, _: islice(steps, 1)) for name in self.layers[1:]
+        ]
+        with rehearsing(later, max(cpu_count() - 1, 1)):
+            finished, interrupted = until_interrupted(searches())
         return dict(finished), interrupted
 
     def write(self, folder: Path) -> xr.Dataset:
