@@ -20,7 +20,14 @@ MAX_PIXELS = 4096 * 4096
 
 
 class Layers(NamedTuple):
-    """Every layer's response to one image. `s1`, `c1` and `s2` hold one array per scale band."""
+    """Every layer's response to one image.
+
+    Attributes:
+        s1: For each scale band, the simple cells at every pixel.
+        c1: For each band, the complex cells.
+        s2: For each band, every feature's response at every position.
+        c2: Each feature's response, pooled over positions and bands.
+    """
 
     s1: tuple[Float[Array, "size orientation row col"], ...]
     c1: tuple[Float[Array, "orientation cell_row cell_col"], ...]

@@ -18,6 +18,11 @@ RESOLUTION = 1e-5
 class TunedUnits(eqx.Module):
     """Each answers most to one remembered C2 vector: the thesis's VTUs and the poster's S3.
 
+    Attributes:
+        centres: The vector that each unit remembers.
+        afferents: Which features each unit listens to, as a mask or as weights.
+        sigma: The width of the Gaussian tuning.
+
     Examples:
         >>> units = TunedUnits.tune(jnp.array([[0.9, 0.5, 0.1]]), n_afferents=2, sigma=0.1)
         >>> round(float(units(jnp.array([0.9, 0.4, 0.7]))[0]), 4)  # exp(-1/2)
@@ -25,7 +30,7 @@ class TunedUnits(eqx.Module):
     """
 
     centres: Float[Array, "unit feature"]
-    afferents: Shaped[Array, "unit feature"]  # a mask, or weights
+    afferents: Shaped[Array, "unit feature"]
     sigma: Float[Array, ""]
 
     @classmethod
@@ -67,9 +72,14 @@ class TunedUnits(eqx.Module):
 class PooledUnits(eqx.Module):
     """One unit per object, over the units tuned to its views: Rosen's VIUs, Leibo's C3.
 
-    With `weights` it is their weighted sum, with `components` the sum of their squared projections
-    on those, and with neither, their max. With one view per object, the weighted sum and the max
-    are just the tuned units.
+    With neither `weights` nor `components` it is their max. With one view per object, the weighted
+    sum and the max are just the tuned units.
+
+    Attributes:
+        units: The tuned units, object by object.
+        weights: If given, an object's unit is the sum of its tuned units under these weights.
+        n_views: How many tuned units each object has.
+        components: If given, it is the sum of their squared projections on these.
     """
 
     units: TunedUnits

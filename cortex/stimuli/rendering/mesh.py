@@ -18,15 +18,16 @@ class Matte(eqx.Module):
 class Mesh(eqx.Module):
     """Triangles in the frame's coordinates, shaded smoothly across shared vertices.
 
-    `surface` holds any per-vertex channels. The renderer interpolates them and calls
-    `material(*channels)`, a pytree that returns the albedo and the gloss of each sample, so painted
-    detail stays sharp at any image size. By default the mesh is a matte light grey.
-
-    `closed` promises that triangles run anticlockwise seen from outside and that their backs never
-    show, which halves the work.
-
-    A face has `express(mesh, expression, strength)`, which returns the mesh with the expression
-    that a `Scene` asks for. It must be pure JAX, and is not called for neutral scenes.
+    Attributes:
+        vertices: The x, y and z of each vertex.
+        triangles: The three vertices of each triangle, counted from 0.
+        surface: Any per-vertex channels. By default the mesh is light grey.
+        material: A pytree that is called with the interpolated channels and returns the albedo and
+            the gloss of each sample, so that painted detail stays sharp at any image size.
+        closed: Promises that triangles run anticlockwise seen from outside and that their backs
+            never show, which halves the work.
+        express: For a face, `express(mesh, expression, strength)` returns the mesh with the
+            expression that a `Scene` asks for. It must be pure JAX. Neutral scenes do not call it.
     """
 
     vertices: Float[Array, "vertex 3"]

@@ -12,13 +12,23 @@ NEUTRAL = "neutral"
 class Scene(eqx.Module):
     """Pose, lamp, background and expression. Angles are in degrees; the frame spans -1 to 1.
 
-    The camera is orthographic: x runs right, y up and z toward the viewer. A positive yaw turns the
-    object's front to the viewer's right, a positive pitch tips it down, and a positive roll turns
-    the picture anticlockwise; they act in that order. The lamp is distant and fixed to the camera:
-    azimuth is to the right and elevation upward. Settings broadcast like arrays.
+    The camera is orthographic: x runs right, y up and z toward the viewer. Yaw, pitch and roll act
+    in that order. The lamp is distant and fixed to the camera. Settings broadcast like arrays.
 
-    `expression` is an index into the `expressions` of the object's class, whose `scene` method
-    takes their names. With None, the face is neutral and no time goes on expressions.
+    Attributes:
+        yaw: Turns the object's front to the viewer's right.
+        pitch: Tips its front down.
+        roll: Turns the picture anticlockwise.
+        x: Moves the object to the right.
+        y: Moves it up.
+        scale: Magnifies it.
+        lamp_azimuth: How far the lamp is to the viewer's right.
+        lamp_elevation: How far the lamp is above the line of sight.
+        ambient: The share of the light that is a soft fill from the camera's side.
+        background: The grey behind the object, from 0 to 1.
+        expression: An index into the `expressions` of the object's class, whose `scene` method
+            takes their names. With None, the face is neutral and no time goes on expressions.
+        expression_strength: 0 is neutral, and 1 is the full expression.
     """
 
     yaw: ArrayLike = 0.0
