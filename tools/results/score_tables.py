@@ -1,10 +1,15 @@
 """The tables that set several models side by side."""
 
 import pandas as pd
+import xarray as xr
 
+from cortex.seeds import random_stream
+from cortex.stats.intervals import identity_counts, resample, summarise
+from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.studies import Result
 from cortex.studies.scores.compare.measures import MEASURES
-from tools.results.markdown import bracketed, crossed, estimates, markdown, number
+from cortex.studies.scores.london.london import TESTED
+from tools.results.markdown import bracketed, crossed, estimates, markdown, number, to_its_precision
 from tools.results.runs import SCORED
 
 # Each model's heading and its output layer.
@@ -18,6 +23,19 @@ OBSERVED = ["monkey_am", "people"]  # rows that are no model's
 SCORE_RUNS = [
     (dataset, model) for dataset in SCORED for model in MODELS if model in SCORED[dataset]
 ]
+# Each prediction is about the first row's score less the second's.
+LONDON_PREDICTIONS = {
+    "`c3` is worse than C2": ("c3", "c2"),
+    "`s3` is worse than C2": ("s3", "c2"),
+    "`chosen_width` does not beat C2": ("chosen_width", "c2"),
+    "`standardised` beats C2": ("standardised", "c2"),
+    "`whitened_dot_mean` beats `c3`": ("whitened_dot_mean", "c3"),
+    "`best_people` beats `best_mixed`": ("best_people", "best_mixed"),
+    "`best_people` does not beat `whitened`": ("best_people", "whitened"),
+    "Half the templates do worse": ("whitened_dot_mean_half", "whitened_dot_mean"),
+    "`best_people` beats `best_heads`": ("best_people", "best_heads"),
+    "`best_heads` beats `best_cars`": ("best_heads", "best_cars"),
+}
 
 
 def scorecard(result: Result) -> pd.DataFrame:
@@ -60,6 +78,27 @@ def london_readouts(natural: Result, face_patches: Result) -> pd.DataFrame:
     return pd.DataFrame(columns).rename(index="`{}`".format).rename_axis("row")
 
 
+def london_predictions(result: Result) -> pd.DataFrame:
+    """The paired difference that each prediction is about, across view."""
+    turned = result.data["identified"].sel(pose=TESTED["view"]).mean("pose")
+    counts = identity_counts(
+        random_stream(result.provenance["seed"], "bootstrap"), len(turned.person)
+    )
+    samples = resample(turned, xr.DataArray(counts, dims=("resample", "person")))
+    upright, inverted = (samples.sel(orientation=side, drop=True) for side in ORIENTATIONS)
+    differences = {
+        prediction: upright.sel(layer=first, drop=True) - upright.sel(layer=second, drop=True)
+        for prediction, (first, second) in LONDON_PREDICTIONS.items()
+    } | {
+        "`best_people` is better upright than inverted": (upright - inverted).sel(
+            layer="best_people", drop=True
+        )
+    }
+    by_prediction = xr.Dataset(differences).to_dataarray("prediction")
+    cells = estimates(summarise(by_prediction, "gain"), "gain", text=to_its_precision)
+    return crossed(cells, ["prediction"], "framing")
+
+
 def caltech(result: Result) -> pd.DataFrame:
     """Each layer's accuracy with each number of training images."""
     return crossed(estimates(result.data, "score", "ci"), ["layer"], "measure", "`{}`")
@@ -92,6 +131,7 @@ def _size(result: Result) -> str:
 TABLES = {
     "score": (scores, *(f"score_{dataset}_{model}" for dataset, model in SCORE_RUNS)),
     "london": (london_readouts, "score_london_natural", "score_london_face_patches"),
+    "london_predictions": (london_predictions, "score_london_natural"),
     "caltech101": (caltech, "score_caltech101_training_patches"),
     "compare_deep": (scorecard, "compare_deep"),
 }
