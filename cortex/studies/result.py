@@ -113,7 +113,11 @@ class Result:
             raise UserError(f"{folder} already holds results. Choose another folder.")
         with staged(folder) as draft:
             self.write_data(draft)
-        self.write_report(folder)
+        try:
+            self.write_report(folder)
+        except Exception as error:
+            error.add_note(f"The data are in {folder}. Add the rest with write_report(folder).")
+            raise
         return folder
 
     def write_data(self, folder: Path) -> None:
@@ -129,11 +133,11 @@ class Result:
         write_table(self.flat_table, folder / "results.csv")
         write_dataset(self.data, folder / "results.nc")
 
-    def write_report(self, folder: Path) -> None:
+    def write_report(self, folder: str | Path) -> None:
         """Write `figures/` and `report.html`, both or neither."""
         from cortex.report import write_report
 
-        with staged(folder) as draft:
+        with staged(expanded(folder)) as draft:
             write_report(draft, self.data, self.flat_table, self.plates())
 
     def detached(self, folder: Path) -> Self:

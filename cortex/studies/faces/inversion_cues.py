@@ -1,7 +1,7 @@
 """`+experiment=inversion_cues`: which part of the head, and which features, carry the effect."""
 
 from itertools import product
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,9 @@ DISPLAYS: dict[str, Defaults] = {
 N_PATCHES = 256  # as many as there are hardwired features
 SIGMAS = 0.005 * 2 ** (np.arange(41) / 4)
 EXAMPLES = 8
+USUAL_CRITERION = 0.9
+
+Criterion = Annotated[float, Field(gt=0.5, lt=1)]
 
 
 class InversionCues(OnCalibratedStimuli):
@@ -71,7 +74,7 @@ class InversionCues(OnCalibratedStimuli):
         },
         min_length=1,
     )
-    criterion: float = Field(0.9, gt=0.5, lt=1)
+    criterion: Criterion = USUAL_CRITERION
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_targets: TargetCount = 10
     n_partners: PartnerCount = 8

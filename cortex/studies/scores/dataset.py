@@ -56,6 +56,8 @@ class Dataset(Settings):
     source: ClassVar[PublicData | None] = None
     # Its defaults for the study's `stimulus`, `features` and `pooling`.
     groups: ClassVar[Defaults] = {}
+    # The study's settings that mean nothing without pooling.
+    pooled_only: ClassVar[tuple[str, ...]] = ("n_templates", "views", "relative_sigma")
     # The rows of its table that come from people or monkeys, and from no layer of the model.
     observed: ClassVar[tuple[str, ...]] = ()
     # What its `training_images` show, for the methods.

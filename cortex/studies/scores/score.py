@@ -88,6 +88,9 @@ class Score(ObjectStudy):
             )
         if self.n_templates * len(self.steps(self.pooling.over)) > MAX_TEMPLATE_IMAGES:
             raise ValueError(f"the templates' images exceed the limit of {MAX_TEMPLATE_IMAGES:,}")
+        for name in () if self.is_pooled else self.dataset.pooled_only:
+            if getattr(self, name) != Score.model_fields[name].default:
+                raise ValueError(f"nothing is pooled, so drop {name}, or add pooling=viewpoint")
         if not self.dataset.uses_stimulus(self):
             usual = Faces(**self.groups({"dataset": self.dataset})["stimulus"])
             if self.stimulus.as_config() != usual.as_config():

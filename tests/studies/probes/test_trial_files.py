@@ -52,7 +52,7 @@ def test_psychopy_with_any_component(component, read):
     missed = CONDITION | {"participant": "1", f"{component}.keys": "None", f"{component}.corr": "0"}
     said = reading(read(after([{"ready.keys": "space"}, missed], psychopy(component))))
     assert "Skipped 2 of 10 rows: 1 not trials, 1 with a condition but no answer." in said
-    assert f"{component.lower()}.corr as correct" in said
+    assert f"columns.correct={component.lower()}.corr" in said
 
 
 def test_psychopys_mouse_writes_lists(read):
@@ -66,7 +66,7 @@ def test_psychopys_mouse_writes_lists(read):
 def test_psychopys_copy_under_the_loops_name_and_a_column_of_correct_keys_are_no_rivals(read):
     frame = psychopy().assign(correct=["left", "right"] * 4)
     frame["trials.key_resp.corr"] = frame["key_resp.corr"]
-    assert "key_resp.corr as correct" in reading(read(frame))
+    assert "columns.correct=key_resp.corr" in reading(read(frame))
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_any_column_takes_any_role_and_a_missing_one_lists_candidates(read):
         given[role] = names[role]
     said = read(frame, **given).attrs["reading"]
     assert "taken as one subject's" in said and "who (2 values)" in said
-    assert "who as subject" in reading(read(frame, **names))
+    assert "columns.subject=who" in reading(read(frame, **names))
     with pytest.raises(UserError, match=r"no column called whom.* Candidates: who"):
         read(frame, **given, subject="whom")
     with pytest.raises(UserError, match="hit has two roles"):

@@ -218,6 +218,7 @@ def test_a_name_gives_the_same_study_as_the_command_line(study, cache_dir):
         ("dataset.path=.", "dataset=NAME"),
         ("dataset=objects92 dataset.path=nowhere", "there is nothing at"),
         ("dataset=objects92 layers=c3", "add pooling=viewpoint"),
+        ("dataset=objects92 n_templates=5", "drop n_templates, or add pooling=viewpoint"),
         ("dataset=objects92 stimulus.mask=oval", "drop the stimulus settings"),
         ("dataset=objects92 stimulus=folder stimulus.path=.", "dataset.images=FOLDER"),
         ("dataset=rdm dataset.path=.", "dataset.images is needed"),

@@ -116,6 +116,16 @@ def test_bad_files_are_all_named_or_skipped_and_finished_work_is_kept(study, enc
     assert results["c2"].equals(clean["c2"])
 
 
+def test_a_bad_file_is_skipped_among_photographs_of_mixed_shapes(study, tmp_path):
+    Image.fromarray(PIXELS[0, :41, :35]).save("in/007/narrow.png")
+    words = f"+experiment=inversion {FOLDER} n_trials=3 stimulus.on_error=skip"
+    clean = study(words).run()
+    (tmp_path / "in/007/cut.png").write_bytes((tmp_path / "in" / NAMES[0]).read_bytes()[:300])
+    results = study(words).run()
+    assert results["skipped"].values.tolist() == ["007/cut.png"]
+    assert_allclose(results["accuracy"], clean["accuracy"], atol=1e-6)
+
+
 def test_an_edited_image_or_a_new_setting_is_never_served_stale(study, encoded):
     words = f"{EXTRACT} stimulus.background=0.5"
     first = study(words).run()["c2"]

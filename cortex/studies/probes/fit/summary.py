@@ -21,6 +21,8 @@ DECIDING = [
     ("tuning", "lapse"),
     ("tuning", "noise"),
 ]
+# What each account lets differ between subjects.
+OWN = {"lapse": "lapse rate", "noise": "noise", "tuning": "tuning", "all": "parameters"}
 CONCLUSIONS = {
     "nothing": "Held-out trials do not show that the subjects differ",
     "noise": "Held-out trials show that the subjects differ, and in noise rather than in tuning",
@@ -123,12 +125,12 @@ def _conclusion(results: xr.Dataset) -> str:
     lower_ends = (results["contrast"] - results["contrast_margin"]).sel(rival="nothing")
     clearest = lower_ends.to_series().drop("nothing").idxmax()
     text = (
-        f"{CONCLUSIONS[verdict]}. In log likelihood, the account '{clearest}' gains "
-        f"{gain(clearest, 'nothing')} over 'nothing differs'"
+        f"{CONCLUSIONS[verdict]}. Giving each subject their own {OWN[clearest]} raises the log "
+        f"likelihood by {gain(clearest, 'nothing')}"
     )
     if verdict == "nothing":
-        return f"{text}, and no account gains clearly."
-    return f"{text}, and tuning gains {gain('tuning', 'noise')} over noise."
+        return f"{text}, and nothing raises it clearly."
+    return f"{text}. Their own tuning gains {gain('tuning', 'noise')} over their own noise."
 
 
 def warnings(results: xr.Dataset) -> Iterator[str]:

@@ -183,8 +183,8 @@ def _timed_out(frame: pd.DataFrame, column: str, trials: pd.Series) -> pd.Series
 
 
 def _column_notes(trials: pd.DataFrame, roles: dict[str, str]) -> Iterator[str]:
-    if renamed := [f"{name} as {role}" for role, name in roles.items() if name != role]:
-        yield f"Read the columns {', '.join(renamed)}."
+    if renamed := [f"columns.{role}={name}" for role, name in roles.items() if name != role]:
+        yield f"The file's columns were read with these settings: {', '.join(renamed)}."
     if "key" in roles:
         yield f"An answer is correct where {roles['key']} equals {roles['correct_key']}."
     cells = [trials[roles[role]] for role in (*CONDITIONS, *IMAGE_ROLES) if role in roles]

@@ -18,7 +18,7 @@ from cortex.store.explanation import Explanation
 from cortex.store.recent_images import remembering_images
 from cortex.studies.faces.face_patches import FacePatches
 from cortex.studies.faces.holistic import Holistic
-from cortex.studies.faces.inversion_cues import InversionCues
+from cortex.studies.faces.inversion_cues import USUAL_CRITERION, Criterion, InversionCues
 from cortex.studies.leibo2011.class_specificity import ClassSpecificity
 from cortex.studies.parts.object_study import matching
 from cortex.studies.parts.pairs import PartnerCount, TargetCount
@@ -73,7 +73,7 @@ class Compare(Study):
     other_class: ObjectClass
     views: Angles = tuple(range(-90, 91, 10))
     n_objects: int = Field(30, ge=9, le=100)  # a correlation needs three templates
-    criterion: float = Field(0.9, gt=0.5, lt=1)
+    criterion: Criterion = USUAL_CRITERION
     n_templates: TemplateCount = THESIS_TEMPLATES
     n_targets: TargetCount = 10
     n_partners: PartnerCount = 8

@@ -62,6 +62,7 @@ class London(Dataset):
     source = LONDON
     learned_from = "the template people"
     groups: ClassVar[Defaults] = {"pooling": {"over": "viewpoint"}}
+    pooled_only = ("views", "relative_sigma")  # the templates are set aside even without it
 
     size: int = Field(128, ge=32, le=512)
     readouts: Named[Readout] = READOUTS
