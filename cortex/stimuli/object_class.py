@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
@@ -91,6 +92,8 @@ class ObjectClass(Presented):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         super().__pydantic_init_subclass__(**kwargs)
         cls.sample = with_spread(cls.sample)  # type: ignore[method-assign, assignment]
+        if "mesh" in vars(cls):
+            cls.mesh = _in_full_precision(cls.mesh)  # type: ignore[method-assign]
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -134,10 +137,11 @@ class ObjectClass(Presented):
 
         Override it to pass large or changeable arrays as leaves, so that they are not compiled in.
         """
-        # So that classes which differ only in these settings share a compiled program.
-        return _Static(
-            type(self)(**{k: v for k, v in self.given().items() if k not in NOT_IN_MESH})
-        )
+        return _Static(type(self)(**self._mesh_settings()))
+
+    def _mesh_settings(self) -> dict[str, Any]:
+        """The settings that `mesh` may read. Classes that agree in them share a program."""
+        return {name: value for name, value in self.given().items() if name not in NOT_IN_MESH}
 
     def mean_identity(self) -> Float[np.ndarray, " parameter"]:
         """The class mean, estimated from a fixed sample so that it is the same in every run."""
@@ -307,11 +311,20 @@ def mesh_and_scene(
 ) -> tuple[Mesh, Scene]:
     """What a row of `ObjectClass.shots` shows. Unless `expressive`, its expression is left out."""
     split = len(SCENE_SETTINGS)
-    # An accelerator's default precision would move vertices, and so change the stimuli.
-    with jax.default_matmul_precision("highest"):
-        mesh = mesher(shot[split:])
+    mesh = _in_full_precision(mesher)(shot[split:])
     scene = Scene(*shot[:split])
     return mesh, scene if expressive else dataclasses.replace(scene, expression=None)
+
+
+def _in_full_precision(make: Callable[..., Mesh]) -> Callable[..., Mesh]:
+    """An accelerator's default precision would move vertices, and so change the stimuli."""
+
+    @functools.wraps(make, updated=())
+    def precise(*args: Any, **kwargs: Any) -> Mesh:
+        with jax.default_matmul_precision("highest"):
+            return make(*args, **kwargs)
+
+    return precise
 
 
 class _Static(eqx.Module):

@@ -65,3 +65,11 @@ def test_exaggerated_cars_keep_their_paint_and_their_parts_in_order():
 
 def test_exaggerated_bumps_stay_in_the_frame():
     assert abs(jax.jit(jax.vmap(Pyramids().mesh))(drawn(Pyramids, 2)).vertices).max() < 1
+
+
+def test_exaggerated_faces_are_drawn_from_their_own_mesh_with_the_eyeballs_covered():
+    wide, people = Faces(spread=1.8), drawn(Faces, 1.8, 8)
+    meshers = wide.mesher(), wide.mesh, Faces().mesh
+    shown, own, uncovered = (jax.vmap(lambda x, f=f: f(x).vertices)(people) for f in meshers)
+    np.testing.assert_array_equal(shown, own)
+    assert np.abs(shown - uncovered).max() > 1e-3

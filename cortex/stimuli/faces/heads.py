@@ -159,6 +159,10 @@ class Faces(ObjectClass):
     def spread_out(self, identities: Identities, spread: float) -> Identities:
         return reopen_eyes(super().spread_out(identities, spread), identities)
 
+    def _mesh_settings(self) -> dict[str, Any]:
+        # `mesh` asks only whether the faces are exaggerated, so one spread stands for all such.
+        return super()._mesh_settings() | ({"spread": 2.0} if self.spread > 1 else {})
+
     def mesh(self, identity: Float[Array, " parameter"]) -> Mesh:
         head, person = head_asset(), Identity.unpack(jnp.asarray(identity))
         half = person.prototypes @ head.prototypes + person.features @ head.features
