@@ -20,6 +20,7 @@ from cortex.studies.faces.inversion_cues import InversionCues, effect_at
 from cortex.studies.leibo2011.class_specificity import ClassSpecificity
 from cortex.studies.leibo2011.protocol import stack
 from cortex.studies.parts.pairs import inversion_effect
+from cortex.studies.parts.renderings import Renderings
 
 COLUMNS = ["value", "ci_low", "ci_high"]
 # Each measure's name in words, and its value when there is no effect or no ability.
@@ -75,10 +76,12 @@ def view_tolerance(poster: ClassSpecificity, features: Features) -> xr.Dataset:
 
 def mirror_symmetry(recording: FacePatches, features: Features) -> xr.Dataset:
     """The mirror index of the features themselves."""
-    recording = recording.replace(features=features)
     n, angles = recording.n_objects, np.array(recording.angles)
     tests = recording.identities("test", n)[:, None]
-    responses = recording.renderings.features(tests, recording.stimulus.scene(yaw=angles))
+    # As the features are given: the experiment's own defaults would change their patches.
+    faces, cache = recording.stimulus, recording.cache
+    seen = Renderings(faces, features.encoder(faces, recording.seed, cache), cache)
+    responses = seen.features(tests, faces.scene(yaw=angles))
     samples = np.full((2, 1), np.nan)
     if varying(responses).sum() > 1:
         counts = identity_counts(recording.rng("bootstrap"), n)
