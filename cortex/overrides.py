@@ -14,7 +14,8 @@ NOT_AN_OPTION = (
 )
 PATH_KEY = re.compile(
     r"(^|[+.])"
-    r"(path|manifest|data|images|labels|dictionary|neutral|files|cache_dir|dir|submitit_folder)$"
+    r"(path|manifest|data|images|labels|dictionary|neutral|files|templates|weights"
+    r"|cache_dir|dir|submitit_folder)$"
 )
 GROUPS = ("experiment", "stimulus", "features", "pooling", "dataset", "hydra")
 

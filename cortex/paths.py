@@ -1,5 +1,6 @@
 """Paths that users type. It imports little, so the command line can start quickly."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -46,3 +47,9 @@ def stamp(file: Path) -> tuple[int, int, int]:
     """What tells a file's versions apart unread. No edit leaves its change time as it was."""
     stat = file.stat()
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def sha256(path: Path) -> str:
+    """A file's SHA-256 sum, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

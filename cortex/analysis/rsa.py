@@ -1,7 +1,7 @@
 """Representational dissimilarity (Kriegeskorte, Mur & Bandettini 2008)."""
 
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import jax
 import jax.numpy as jnp
@@ -22,6 +22,8 @@ def dissimilarity(
 
     Those are what rsatoolbox calls `correlation` and `euclidean`.
     """
+    if metric not in get_args(Metric):
+        raise ValueError(f"metric must be one of {get_args(Metric)}, not {metric!r}.")
     if metric == "correlation":
         distance = correlation_distance(responses, responses)
     else:

@@ -55,7 +55,7 @@ def _files(path: Path, labels: Path | None) -> list[Path]:
     files = [
         file
         for file in sorted(path.iterdir(), key=lambda file: natural_order(file.name))
-        if file.suffix.lower() in (*SUFFIXES, ".pkl") and file != labels
+        if file.suffix.lower() in (*SUFFIXES, ".pkl", ".pickle") and file != labels
         if not file.name.lower().startswith((".", "~$", "manifest.", "readme."))
     ]
     if not files:

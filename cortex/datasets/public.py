@@ -1,6 +1,5 @@
 """Where a public data set comes from, and how a whole and true copy of it gets onto the disk."""
 
-import hashlib
 import logging
 import shutil
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from cortex.datasets.archives import unpack
 from cortex.errors import UserError
+from cortex.paths import sha256
 from cortex.progress import progress_bar
 from cortex.store.files import atomic
 
@@ -181,12 +181,6 @@ class Archive(PublicData):
 
 class DownloadError(UserError):
     """A download that failed, or that was not what it should be."""
-
-
-def sha256(path: Path) -> str:
-    """A file's SHA-256 sum, in hexadecimal."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

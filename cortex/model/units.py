@@ -1,6 +1,6 @@
 """Units above C2: tuned to one stored view, or pooled over the views of one object."""
 
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import equinox as eqx
 import jax
@@ -102,6 +102,8 @@ class PooledUnits(eqx.Module):
 
         `pca` keeps the first `n_components` principal components of A's rows, or all of them.
         """
+        if rule not in get_args(Rule):
+            raise ValueError(f"rule must be one of {get_args(Rule)}, not {rule!r}.")
         templates = jnp.asarray(templates)
         _, n_views, n_features = templates.shape
         units = TunedUnits.tune(templates.reshape(-1, n_features), n_afferents, sigma, baseline)

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cortex.model import HMAX
+from cortex.model.filters import bar_angles
 from cortex.model.hmax import without_palette
 from cortex.report.style import WIDTH, NotebookFigure, styled
 
@@ -21,7 +22,7 @@ def draw_layers(model: HMAX, image: Shaped[ArrayLike, "row col"], band: int = 0)
     s1, c1, s2 = (np.asarray(maps[band]) for maps in layers[:3])
     n = len(c1)
     units = np.linspace(0, len(s2) - 1, n).round().astype(int)
-    bars = [f"{180 * index / n:g}° bars" for index in range(n)]
+    bars = [f"{angle:g}° bars" for angle in bar_angles(n)]
     rows = {
         f"S1, size {model.bands[band].sizes[0]}": (s1[0], bars),
         f"C1, band {band}": (c1, bars),
@@ -31,7 +32,8 @@ def draw_layers(model: HMAX, image: Shaped[ArrayLike, "row col"], band: int = 0)
         figure = NotebookFigure((WIDTH, 0.95 * WIDTH), layout="constrained")
         top, middle, bottom = np.ravel(figure.subfigures(3, height_ratios=[1, 3.2, 0.9]))  # type: ignore[arg-type]
         _show(top.subplots(), without_palette(image), "Image", cmap="gray")
-        for row, (name, (maps, titles)) in zip(middle.subplots(3, n), rows.items(), strict=True):
+        grid = middle.subplots(3, n, squeeze=False)
+        for row, (name, (maps, titles)) in zip(grid, rows.items(), strict=True):
             scale = {"vmin": np.nanmin(maps, initial=np.inf), "vmax": maps.max(initial=-np.inf)}
             for axes, one, title in zip(row, maps, titles, strict=True):
                 _show(axes, one, title, **scale)

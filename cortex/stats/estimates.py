@@ -67,7 +67,7 @@ class Estimate(NamedTuple):
                 return all(_sign(number - mark) == _sign(shown - mark) for mark in marks)
 
             # In a long, lopsided interval, the small numbers still keep their first digit.
-            least = max(decimals, -_exponent(abs(number))) if self.side() else decimals
+            least = max(decimals, -_exponent(abs(number))) if number and self.side() else decimals
             return _fixed(number, next(filter(is_faithful, range(least, most)), most))
 
         return text(self.value, outside), text(self.low, marks), text(self.high, marks)

@@ -45,7 +45,7 @@ def read_dictionary(path: str | Path, model: str) -> Patches:
     if source != model:
         raise UserError(
             f"{path} holds patches for {source}, not {model}. "
-            "features=learned uses hmax1999 and features=natural uses serre2007."
+            "features=learned uses hmax1999 and features=natural or face_patches uses serre2007."
         )
     return list(patches)
 

@@ -19,8 +19,9 @@ from cortex.datasets.face_matching import ANSWERS, FACE_MATCHING, read_answers
 from cortex.datasets.face_patch_am import FACE_PATCH_AM
 from cortex.datasets.london import LONDON, POSES, read_photographs
 from cortex.datasets.objects92 import BRAINS, OBJECTS92
-from cortex.datasets.public import Archive, sha256
+from cortex.datasets.public import Archive
 from cortex.errors import UserError
+from cortex.paths import sha256
 from cortex.studies import Objects92
 
 

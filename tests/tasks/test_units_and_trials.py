@@ -148,3 +148,8 @@ def test_the_largest_values_are_those_that_a_stable_sort_puts_first(rng):
     order = np.argsort(np.where(available, -values, np.nan), axis=-1, kind="stable")
     for n in (0, 1, 5, 12, 20):
         assert_array_equal(most_active(values, n, available), (order.argsort() < n) & available)
+
+
+def test_an_unknown_pooling_rule_is_refused():
+    with pytest.raises(ValueError, match="rule must be one of"):
+        PooledUnits.tune(np.ones((2, 2, 3)), 3, 0.1, rule="mean")

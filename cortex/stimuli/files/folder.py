@@ -1,6 +1,5 @@
 """A folder of image files as the stimulus."""
 
-import hashlib
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ from pydantic import Field, field_validator, model_validator
 
 from cortex.batching import read_ahead
 from cortex.errors import UserError
-from cortex.paths import stamp
+from cortex.paths import sha256, stamp
 from cortex.progress import track
 from cortex.settings import expanded
 from cortex.stimuli.files.folder_contents import choose_images, list_files
@@ -225,7 +224,7 @@ class _Files(Source):
 
 def _digest(path: Path) -> str:
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return sha256(path)
     except OSError:
         return "unreadable"  # which decoding it will report
 

@@ -42,7 +42,9 @@ class MeshFile(NamedTuple):
 def read_mesh(path: Path, hide: tuple[str, ...] = ()) -> MeshFile:
     """Read one file, without the polygons whose OBJ material is named in `hide`."""
     if (size := path.stat().st_size) > MAX_BYTES:
-        raise UserError(f"{path} takes {size / 1e6:,.0f} MB. The limit is {MAX_BYTES / 1e6:.0f}.")
+        raise UserError(
+            f"{path} takes {size / 1e6:,.0f} MB. The limit is {MAX_BYTES / 1e6:.0f} MB."
+        )
     data, kind = path.read_bytes(), path.suffix[1:].upper()
     try:
         mesh = _read_obj(data, hide) if kind == "OBJ" else _read_ply(data)

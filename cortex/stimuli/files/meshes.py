@@ -1,6 +1,5 @@
 """A user's own space of faces or objects, from a folder of OBJ or PLY files."""
 
-import hashlib
 import re
 from collections import Counter
 from fnmatch import fnmatchcase
@@ -10,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Array, Float
-from natsort import natsorted, ns
 from pydantic import Field, field_validator
 
 from cortex.errors import UserError
-from cortex.paths import stamp
+from cortex.paths import sha256, stamp
 from cortex.settings import expanded
+from cortex.stimuli.files.folder_contents import natural_order
 from cortex.stimuli.files.mesh_space import MeshSpace, Up, framed_space, read_shapes
 from cortex.stimuli.object_class import ObjectClass
 from cortex.stimuli.rendering.mesh import Mesh
@@ -189,7 +188,7 @@ def _mesh_files(folder: Path) -> list[Path]:
     for stem, count in Counter(path.stem for path in found).items():
         if count > 1:
             raise UserError(f"{folder} has {stem} in {count} formats. Keep one of them there.")
-    return natsorted(sorted(found), key=lambda path: path.name, alg=ns.IGNORECASE)
+    return sorted(sorted(found), key=lambda path: natural_order(path.name))
 
 
 @lru_cache(maxsize=2)
@@ -207,8 +206,4 @@ def _space(
 
 @lru_cache(maxsize=8)
 def _digests(sources: Sources, _stamps: object) -> tuple[str, ...]:
-    def digest(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    return tuple(map(digest, sources.paths))
+    return tuple(map(sha256, sources.paths))

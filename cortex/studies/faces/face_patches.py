@@ -95,6 +95,8 @@ class FacePatches(ObjectStudy):
     def _has_meaning(self) -> Self:
         if self.pooling.over != "viewpoint":
             raise ValueError("this experiment is about views, so it needs pooling=viewpoint")
+        if 0 not in self.angles:
+            raise ValueError("angles must include 0, the view that faces are identified from")
         if self.stimulus.yaw:
             raise ValueError("opposite turns mirror each other only if stimulus.yaw is 0")
         if isinstance(self.stimulus, Faces) and any(getattr(self.stimulus, cue) for cue in CUES):

@@ -1,5 +1,6 @@
 """`+experiment=inversion_cues`: which part of the head, and which features, carry the effect."""
 
+from collections.abc import Mapping
 from itertools import product
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from jaxtyping import Float
 from pydantic import Field, field_validator
 
 from cortex.encoders import ClassPatches, Features, Hardwired, Natural, Pixels, as_features
+from cortex.errors import UserError
 from cortex.progress import track
 from cortex.settings import Named, OneOrMore
 from cortex.stats.intervals import resample, summarise
@@ -82,7 +84,9 @@ class InversionCues(OnCalibratedStimuli):
     @field_validator("encoders", mode="before")
     @classmethod
     def _models_and_functions(cls, encoders: Any) -> Any:
-        return {name: as_features(one) for name, one in dict(encoders).items()}
+        if not isinstance(encoders, Mapping):
+            raise ValueError("must map names to features. To drop one, give encoders.NAME=null")
+        return {name: as_features(one) for name, one in encoders.items()}
 
     @field_validator("features")
     @classmethod
@@ -101,6 +105,9 @@ class InversionCues(OnCalibratedStimuli):
         )
 
     def run(self) -> xr.Dataset:
+        for name, one in self.encoders.items():
+            if problem := one.shape_problem((self.stimulus.size,) * 2):
+                raise UserError(f"stimulus.size does not suit encoders.{name}: {problem}.")
         displays: list[str] = list(dict.fromkeys(self.displays))
         coords = {"display": displays, "features": list(self.encoders)}
         cells = list(product(*coords.values()))

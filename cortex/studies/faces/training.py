@@ -96,6 +96,9 @@ class Training(ObjectStudy):
     def _every_class_can_run(self) -> Self:
         self.check_afferents("n_afferents", self.n_afferents)
         self.check_sizes("others", self.others)
+        lacking = [name for name, one in self.others.items() if not one.expressions]
+        if self.pooling.over == "expression" and lacking:
+            raise ValueError(f"{lacking[0]} have no expressions, so give others.{lacking[0]}=null")
         return self
 
     @cached_property

@@ -11,7 +11,6 @@ from cortex.stimuli import ObjectClass
 from cortex.store.explanation import Explanation, Labelled, TrialPicture
 from cortex.studies.leibo2011.protocol import PosterStudy, Series
 from cortex.studies.leibo2011.rules import HEADLINE_RADIUS
-from cortex.studies.parts.people import EXAMPLES
 from cortex.studies.parts.pooling import Pooling
 from cortex.studies.parts.transformations import magnitudes, step_names
 from cortex.studies.parts.words.explaining import (
@@ -320,8 +319,7 @@ def _across_photographs(study: "Invariance", results: xr.Dataset) -> tuple[list[
         "matched in view and light where the labels allowed. The AUC was averaged over studied "
         f"images, targets and splits.{limited * bool(np.isfinite(radii[0]))}"
     )
-    n_first = min(len(study.people.split().tests[0]), EXAMPLES)
-    images = results["examples"].values[[0, 1, n_first + 1]]
+    images = study.people.example_trial(results)
     row = list(zip(["Studied", "Target", "Another"], images, strict=True))
     units = _units(study, study.pooling, "in each of its images")
     return [design, units], TrialPicture(CAPTION, {"": row})

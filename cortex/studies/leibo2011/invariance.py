@@ -1,12 +1,12 @@
 """`+experiment=invariance`: the same-different task of Leibo, Mutch & Poggio (2011)."""
 
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from cortex.settings import Levels
 from cortex.stimuli import Faces, Scene, Stimulus
@@ -67,6 +67,15 @@ class Invariance(PosterStudy, OnPeople):
     @classmethod
     def defaults(cls, stimulus: Any, features: Any, given: Defaults) -> Defaults:
         return {"n_templates": None} if isinstance(stimulus, Photographs) else {}
+
+    @model_validator(mode="after")
+    def _layer_names_differ(self) -> Self:
+        if shared := {"s3", "c3"} & {*self.features.below_output, self.features.output}:
+            raise ValueError(
+                f"both the features and the units above them have a layer {min(shared)}. "
+                "Choose a lower features.layer, or another network"
+            )
+        return self
 
     def run(self) -> xr.Dataset:
         if isinstance(self.stimulus, Photographs):

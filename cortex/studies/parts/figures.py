@@ -49,4 +49,8 @@ def templates_plate(results: xr.Dataset) -> Plate:
 def examples_plate(results: xr.Dataset) -> Plate:
     """The sheet of a study's named `examples`."""
     rows = {"Images": (results["examples"].values, list(map(short, results["example"].values)))}
-    return Plate("stimuli", sheet(rows), "Some of the images, as the model received them.")
+    return Plate(
+        "stimuli",
+        sheet(rows),
+        "Some of the images that the model received, each brightened until its peak is white.",
+    )

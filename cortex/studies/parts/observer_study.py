@@ -87,11 +87,12 @@ class ObserverStudy(ObjectStudy):
 
     @model_validator(mode="after")
     def _units_exist(self) -> Self:
+        rendered = isinstance(self.stimulus, ObjectClass)
+        if rendered and self.n_templates is None:
+            raise ValueError("n_templates may be null only with photographs")
         for name, observer in self.observers.items():
             self.check_afferents(f"observers.{name}.n_afferents", observer.n_afferents)
-            if isinstance(self.stimulus, ObjectClass) and observer.n_units > (
-                self.n_templates or 0
-            ):
+            if rendered and observer.n_units > self.n_templates:
                 raise ValueError(
                     f"observers.{name}.n_units ({observer.n_units}) exceeds n_templates "
                     f"({self.n_templates})"

@@ -132,6 +132,11 @@ class People:
         shown = np.concatenate([rows[:EXAMPLES] for rows in split.tests[:2]])
         return with_examples(results, self.photographs.select(shown), summary)
 
+    def example_trial(self, results: xr.Dataset) -> np.ndarray:
+        """Of the examples in `described` results: two of one person, and one of another."""
+        n_first = min(len(self.split().tests[0]), EXAMPLES)
+        return results["examples"].values[[0, 1, n_first + 1]]
+
     def _count_templates(self, people: list[Rows]) -> int:
         n, repeated = self.n_templates or max(len(people) // 2, 2), sum(len(p) > 1 for p in people)
         if min(len(people) - n, repeated) < MIN_TESTED:

@@ -24,6 +24,7 @@ from cortex.studies.parts.words.model_words import (
 )
 from cortex.studies.parts.words.observer_words import (
     choice_picture,
+    choice_row,
     decision_methods,
     observer_methods,
     observer_terms,
@@ -141,11 +142,7 @@ def controversial(study: "Controversial", results: xr.Dataset) -> Explanation:
     for name in study.compared:
         pair = best.sel(favours=name).idxmax("pair")
         a, b = results["images"].sel(source="search", favours=name, pair=pair).values
-        rows[f"In favour of {name}"] = [
-            ("Studied", a),
-            ("Target (correct)", a),
-            ("Distractor (wrong)", b),
-        ]
+        rows[f"In favour of {name}"] = choice_row(a, a, b)
     observers = {name: study.observers[name] for name in study.compared}
     return explained(
         study,

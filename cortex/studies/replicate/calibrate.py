@@ -2,13 +2,13 @@
 
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from jaxtyping import Array, Float
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from cortex.compiling import quick_jit
 from cortex.encoders import Hardwired
@@ -96,6 +96,13 @@ class Calibrate(Study):
         if (n := np.prod([len(values) for _, values in grid])) > MAX_CELLS:
             raise ValueError(f"it has {n:,} cells, and the limit is {MAX_CELLS:,}")
         return grid
+
+    @model_validator(mode="after")
+    def _cells_can_be_drawn(self) -> Self:
+        for name, values in self.grid:
+            for value in values:
+                self.stimulus.replace(**{name: value})
+        return self
 
     @cached_property
     def cells(self) -> list[dict[str, float]]:

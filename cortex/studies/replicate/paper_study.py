@@ -34,6 +34,7 @@ class PaperStudy(Study):
             setting, experiments = next(iter(cls.parts.items()))
             raise ValueError(
                 "each experiment of the papers has its own stimulus and features. Only stimulus."
-                f"size applies to all; change one as in {setting}.{next(iter(experiments))}.seed=1"
+                f"size applies to all; change one as in {setting}.{next(iter(experiments))}."
+                "stimulus.gamma=2"
             )
         return chosen

@@ -3,11 +3,11 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from cortex.progress import track
 from cortex.settings import Named
@@ -53,6 +53,12 @@ class Replicate(PaperStudy):
     n_seeds: int = Field(5, ge=1, le=100)
     thesis: Named[Study]
     poster: Named[Study]
+
+    @model_validator(mode="after")
+    def _seeds_are_shared(self) -> Self:
+        if own := [name for name, study in self.thesis.items() if study.seed != self.seed]:
+            raise ValueError(f"seed and n_seeds decide thesis.{own[0]}.seed, so set those")
+        return self
 
     def run(self) -> xr.Dataset:
         jobs: list[tuple[str, Study, dict[str, Study]]]

@@ -1,7 +1,5 @@
 """The replication in five sentences, written from its verdicts and numbers."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 import xarray as xr
 
@@ -15,6 +13,7 @@ from cortex.stats.verdicts import (
     parts_table,
 )
 from cortex.stimuli import Faces
+from cortex.studies.parts.words.explaining import listing
 from cortex.studies.rosen2003.calibrated import calibrated_words
 
 GISTS = {
@@ -62,13 +61,14 @@ def five_sentences(results: xr.Dataset) -> str:
             total = sum(parts["claim"] == claim)
             return "" if counted is None else f", {counted[claim]} of {total} parts"
 
-        return _listed(f"{GISTS[claim]} ({claim}{share(claim)})" for claim in claims.index[claims])
+        gists = (f"{GISTS[claim]} ({claim}{share(claim)})" for claim in claims.index[claims])
+        return listing(gists) or "none"
 
     holding, failing = n_parts(REPRODUCED), n_parts(NOT_REPRODUCED)
     holds = named(verdict == REPRODUCED)
     if (unrefuted := (verdict == INCONCLUSIVE) & (holding > 0) & (failing == 0)).any():
         holds += f"; and, with their other parts undecided, {named(unrefuted, holding)}"
-    counts = _listed(
+    counts = listing(
         f"{n} {words}" for outcome, words in OUTCOMES.items() if (n := sum(verdict == outcome))
     )
     return "\n".join(
@@ -113,8 +113,3 @@ def _novice(results: xr.Dataset) -> list[str]:
     if effect.floor_score < effect.floor:
         return [f"{scores}, which is too near chance to decide the claims that rest on it."]
     return [f"{scores}, with an inversion effect of {effect.ours:.2f}."]
-
-
-def _listed(items: Iterable[str]) -> str:
-    *others, last = list(items) or ["none"]
-    return f"{', '.join(others)} and {last}" if others else last

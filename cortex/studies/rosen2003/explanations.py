@@ -12,7 +12,6 @@ from cortex.stimuli.transforms import ORIENTATIONS
 from cortex.store.explanation import Explanation, TrialPicture
 from cortex.studies.parts.observers import MIN_UPRIGHT_ACCURACY
 from cortex.studies.parts.pairs import Pairs
-from cortex.studies.parts.people import EXAMPLES
 from cortex.studies.parts.transformations import transformed
 from cortex.studies.parts.words.explaining import (
     bootstrap_methods,
@@ -348,8 +347,7 @@ def _photograph_design(study: "Inversion", results: xr.Dataset) -> str:
 
 def _photograph_trial(study: "Inversion", results: xr.Dataset) -> TrialPicture:
     """From the results' examples, which are the first few images of two tested people."""
-    n_first = min(len(study.people.split().tests[0]), EXAMPLES)
-    studied, target, distractor = results["examples"].values[[0, 1, n_first + 1]]
+    studied, target, distractor = study.people.example_trial(results)
     caption = (
         "The observer studies one image, and must then pick another image of the same individual "
         "rather than one of a different individual. Guessing gets half right."

@@ -17,9 +17,9 @@ from cortex.analysis.view_tuning import (
     varying,
 )
 from cortex.datasets.face_patch_am import FACE_PATCH_AM, VIEWS, read_spike_counts, site_files
-from cortex.datasets.public import sha256
 from cortex.encoders.encoder import Examples
 from cortex.errors import UserError
+from cortex.paths import sha256
 from cortex.stats.intervals import identity_counts, summarise
 from cortex.store.explanation import TrialPicture
 from cortex.studies.faces.face_patches import CUES

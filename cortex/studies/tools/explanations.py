@@ -11,6 +11,7 @@ from cortex.store.explanation import Explanation, TrialPicture
 from cortex.store.features import widths
 from cortex.studies.parts.words.explaining import counted, explained, levels, listing
 from cortex.studies.parts.words.model_words import feature_methods, layer_words, model_name
+from cortex.studies.parts.words.observer_words import choice_row
 from cortex.studies.parts.words.stimulus_words import noun, stimulus_methods
 
 if TYPE_CHECKING:
@@ -164,6 +165,6 @@ def _first_examples(
 
 def _listed_trial(study: "Stimuli") -> TrialPicture:
     target, distractor = study.first_pair()
-    row = [("Studied", target), ("Target (correct)", target), ("Distractor (wrong)", distractor)]
+    row = choice_row(target, target, distractor)
     caption = "A person studies one image, and must then pick it from two. The other is its morph."
     return TrialPicture(caption, {"": row})

@@ -44,6 +44,7 @@ class Rsa(Study):
     """
 
     no_pooling = "rsa stops at the features, below the pooled units"
+    rendered_only = ("n_objects", "views")
 
     layers: Layers
     metric: Metric = "correlation"

@@ -114,6 +114,8 @@ class Stimuli(ObjectStudy):
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
         n = len(self._files) or self.n_identities
+        if self.expressions or self.expression_strengths != (1.0,):
+            raise ValueError("an export has one expression, so give stimulus.expression=NAME")
         if self.originals and not self._files:
             raise ValueError("originals are mesh files, so they need stimulus=meshes")
         if self.morphs and n < 2:
@@ -218,7 +220,7 @@ class Stimuli(ObjectStudy):
     def _objects(self) -> tuple[pd.DataFrame, Float[np.ndarray, "object parameter"]]:
         """Each identity, followed by its morphs: their labels and their parameters."""
         files = self._files
-        # The thesis's experiments test these, so people can be shown what the model saw.
+        # With the calibrated settings, these are the objects that the thesis's experiments test.
         people = np.eye(len(files)) if files else self.identities("test", self.n_identities)
         n = len(people)
         rows = []

@@ -20,8 +20,9 @@ from cortex.analysis.fit import fit_observers, ridges
 from cortex.analysis.likelihood import Likelihood
 from cortex.analysis.psychometric import SearchSpace, Surface, Task
 from cortex.errors import UserError
+from cortex.studies.probes.fit.columns import Columns
 from cortex.studies.probes.fit.figures import figures
-from cortex.studies.probes.fit.responses import read_responses
+from cortex.studies.probes.fit.responses import count_answers, read_answers
 
 SPACE = SearchSpace((0.3, 3.0), (0.02, 1.0), (0.001, 0.3), (2, 4), (2, 5))
 CENTRES = np.random.default_rng(1).normal(0, 0.5, (6, 4))
@@ -193,7 +194,7 @@ def test_a_cause_must_beat_every_simpler_account_and_its_rival(scores, verdict):
 
 def read(tmp_path, text):
     (tmp_path / "data.csv").write_text(text.replace("/", "\n"), encoding="utf-8")
-    return read_responses(tmp_path / "data.csv")
+    return count_answers(read_answers(tmp_path / "data.csv", Columns()))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import xarray as xr
 
 from cortex.errors import UserError
 from cortex.studies.probes.fit.columns import Columns
-from cortex.studies.probes.fit.responses import read_responses
+from cortex.studies.probes.fit.responses import count_answers, read_answers
 
 CLEAN = pd.DataFrame(
     {
@@ -25,7 +25,7 @@ CONDITION = {"orientation": "upright", "morph": "0.2"}
 def read(tmp_path):
     def read(frame, **columns):
         frame.to_csv(tmp_path / "data.csv", index=False, quoting=csv.QUOTE_ALL)
-        return read_responses(tmp_path / "data.csv", Columns(**columns))
+        return count_answers(read_answers(tmp_path / "data.csv", Columns(**columns)))
 
     return read
 
@@ -195,4 +195,4 @@ def test_the_columns_that_were_pooled_over_are_named(read):
 def test_psychopy_files_joined_end_to_end(tmp_path):
     parts = [part.to_csv(index=False) for _, part in psychopy().groupby("participant")]
     (tmp_path / "all.csv").write_bytes(b"".join(part.encode("utf-8-sig") for part in parts))
-    reading(read_responses(tmp_path / "all.csv"))
+    reading(count_answers(read_answers(tmp_path / "all.csv", Columns())))

@@ -9,7 +9,7 @@ from jaxtyping import UInt8
 
 from cortex.stats.estimates import Estimate
 from cortex.stimuli import ObjectClass
-from cortex.store.explanation import TrialPicture
+from cortex.store.explanation import Labelled, TrialPicture
 from cortex.studies.parts.observer_study import ALL_UNITS
 from cortex.studies.parts.observers import Observer
 from cortex.studies.parts.pairs import Pairs
@@ -129,9 +129,14 @@ def at_chance(accuracies: Mapping[str, Estimate]) -> str:
     )
 
 
+def choice_row(studied: Grey, target: Grey, distractor: Grey) -> list[Labelled]:
+    """The three images of a two-alternative trial, with their labels."""
+    return [("Studied", studied), ("Target (correct)", target), ("Distractor (wrong)", distractor)]
+
+
 def choice_picture(studied: Grey, target: Grey, distractor: Grey, caption: str) -> TrialPicture:
     """A two-alternative trial, upright and inverted."""
-    row = [("Studied", studied), ("Target (correct)", target), ("Distractor (wrong)", distractor)]
+    row = choice_row(studied, target, distractor)
     inverted = [(label, image[::-1, ::-1]) for label, image in row]
     return TrialPicture(caption, {"Upright": row, "Inverted": inverted})
 

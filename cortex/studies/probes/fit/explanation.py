@@ -9,6 +9,7 @@ from cortex.store.explanation import Explanation, TrialPicture
 from cortex.studies.parts.words.explaining import counted, explained, levels, listing, sentences
 from cortex.studies.parts.words.model_words import feature_methods, model_name
 from cortex.studies.parts.words.observer_words import (
+    choice_row,
     decision_methods,
     morph_trial,
     observer_terms,
@@ -122,7 +123,6 @@ def _fit_methods(study: "Fit", compared: bool) -> str:
 def _trial(study: "Fit", results: xr.Dataset) -> TrialPicture:
     if "trial_pictures" not in results:
         return morph_trial(study, results["morph_line"])
-    labels = ["Studied", "Target (correct)", "Distractor (wrong)"]
-    row = list(zip(labels, results["trial_pictures"].values[0], strict=True))
+    row = choice_row(*results["trial_pictures"].values[0])
     caption = "One of the subjects' own trials. They studied an image, and then chose one of two."
     return TrialPicture(caption, {"": row})

@@ -37,14 +37,6 @@ class Answers(NamedTuple):
     notes: list[str]
 
 
-def read_responses(path: Path, columns: Columns | None = None) -> xr.Dataset:
-    """`n_correct` and `n_trials` by subject, orientation and morph. Repeated rows add up.
-
-    The attribute `reading` says which columns were taken, and what was skipped or pooled.
-    """
-    return count_answers(read_answers(path, columns or Columns()))
-
-
 def read_answers(path: Path, columns: Columns) -> Answers:
     """Without those columns, images count as upright and distractors as morphs of 100%."""
     table, roles, notes = read_trials(path, columns)
@@ -66,7 +58,10 @@ def read_answers(path: Path, columns: Columns) -> Answers:
 
 
 def count_answers(answers: Answers) -> xr.Dataset:
-    """What `read_responses` gives."""
+    """`n_correct` and `n_trials` by subject, orientation and morph. Repeated rows add up.
+
+    The attribute `reading` says which columns were taken, and what was skipped or pooled.
+    """
     path, rows = answers.table.path, answers.rows[[*DIMS, "n_correct", "n_trials"]]
     subjects, morphs = rows["subject"].unique().tolist(), np.unique(rows["morph"])
     if len(subjects) > MAX_SUBJECTS:
