@@ -18,13 +18,15 @@ def quick_options() -> dict[str, Any] | None:
     return {AUTOTUNING: 0} if jax.default_backend() == "gpu" and not chosen else None
 
 
-def quick_jit(function: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
-    """`jax.jit` with the `quick_options`. JAX allows those only outside any other compiled code."""
+def quick_jit(
+    function: Callable[..., Any], jit: Callable[..., Any] = jax.jit, **settings: Any
+) -> Callable[..., Any]:
+    """`jit` with the `quick_options`. JAX allows those only outside any other compiled code."""
 
     # At the first call, since asking for the backend starts it.
     @cache
     def compiled() -> Callable[..., Any]:
-        return jax.jit(function, compiler_options=quick_options(), **settings)
+        return jit(function, compiler_options=quick_options(), **settings)
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

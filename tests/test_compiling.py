@@ -1,5 +1,6 @@
 import threading
 
+import equinox as eqx
 import jax
 import numpy as np
 
@@ -25,7 +26,8 @@ def test_the_compiler_takes_those_options(monkeypatch):
     matrices = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
     (squares,) = batching.map_batches(lambda _, x: x @ x, (), [(matrices, 2)])
     np.testing.assert_array_equal(squares, matrices @ matrices)
-    np.testing.assert_array_equal(quick_jit(lambda x: x @ x)(matrices), squares)
+    for jit in (jax.jit, eqx.filter_jit):
+        np.testing.assert_array_equal(quick_jit(lambda x: x @ x, jit)(matrices), squares)
 
 
 def test_rehearsals_run_beside_the_block_and_their_errors_are_dropped():

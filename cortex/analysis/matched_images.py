@@ -1,6 +1,7 @@
 """Metamers: images that differ from a target, but that a layer cannot tell from it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import equinox as eqx
 import jax
@@ -11,6 +12,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float
 
 from cortex.analysis.search import Found, Progress, straight_through
 from cortex.analysis.synthesis import USUAL_PACE, Pace, noise_images, synthesise
+from cortex.compiling import quick_jit
 
 Layer = Callable[[Float[Array, "row col"]], Float[Array, "*units"]]
 Maps = Sequence[Float[Array, "..."] | Float[np.ndarray, "..."]]
@@ -75,7 +77,7 @@ def lit_pixels(
     return lit
 
 
-@eqx.filter_jit
+@partial(quick_jit, jit=eqx.filter_jit)
 def _silent_slope(
     layer: MapLayer, target: Maps, image: Float[ArrayLike, "row col"]
 ) -> Float[Array, "row col"]:

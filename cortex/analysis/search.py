@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import optax
 from jaxtyping import Array, ArrayLike, Float, Shaped
 
 from cortex.batching import cpu_count, on_cpu
+from cortex.compiling import quick_jit
 
 # Passes items through, given how many there will be: `partial(track, description="searching")`.
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -123,7 +125,7 @@ def straight_through(value: Float[Array, "*axes"], guide: Float[ArrayLike, "*axe
     return jax.lax.stop_gradient(value) + jnp.subtract(guide, jax.lax.stop_gradient(guide))
 
 
-@eqx.filter_jit
+@partial(quick_jit, jit=eqx.filter_jit)
 def _descend(
     loss: Loss,
     prior: Loss | None,
