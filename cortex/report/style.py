@@ -19,6 +19,8 @@ from matplotlib.rcsetup import cycler
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
 WIDTH = 7.2  # inches: two journal columns
+# How many letters fit across that, and the room that each mark in a key takes.
+LINE_LETTERS, KEY_LETTERS = 135, 9
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
@@ -87,9 +89,9 @@ def panels(rows: int, cols: int, height: float, **options: Any) -> tuple[Figure,
 def legend(figure: Figure, axes: Axes, title: str | None = None) -> None:
     """One key above all panels, from the labelled marks of `axes`."""
     handles, labels = axes.get_legend_handles_labels()
-    figure.legend(
-        handles, labels, loc="outside upper center", ncols=min(len(labels), 9), title=title
-    )
+    fitting = LINE_LETTERS * len(labels) // max(sum(KEY_LETTERS + len(x) for x in labels), 1)
+    columns = max(min(len(labels), fitting, 9), 1)
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, title=title)
 
 
 def chance(axes: Axes) -> None:
