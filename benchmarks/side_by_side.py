@@ -10,6 +10,7 @@ import sys
 import tarfile
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.measure import ROOT, header, process, row
 
@@ -20,6 +21,14 @@ SAME_WORK = {
     "inversion": "baseline=false",
     "replicate": "n_seeds=1",
 }
+
+
+class Cost(NamedTuple):
+    """A command's wall time, its peak memory in GB, and how many programs it compiled."""
+
+    seconds: float
+    peak: float
+    programs: int
 
 
 def compare(commit: str, names: list[str], keep: Path | None) -> None:
@@ -37,7 +46,7 @@ def compare(commit: str, names: list[str], keep: Path | None) -> None:
         if cases := [name for name in names if name in LIBRARY]:
             _library(commit, earlier, cases)
         if experiments := [name for name in names if name not in LIBRARY]:
-            header("Cold command", f"{commit}, s", "Now, s", "Share", "Peak GB then", "and now")
+            header("Cold command", f"{commit}, s", "Now, s", "Share", "Programs", "Peak GB")
         for name in experiments:
             _experiment(name, earlier, keep)
 
@@ -61,24 +70,26 @@ def _library(commit: str, earlier: Path, cases: list[str]) -> None:
 def _experiment(name: str, earlier: Path, keep: Path | None) -> None:
     if not (earlier / "conf" / "experiment" / f"{name}.yaml").exists():
         return
-    then, then_peak = _cold(earlier, f"+experiment={name}")
+    then = _cold(earlier, f"+experiment={name}")
     for more in [*filter(None, [SAME_WORK.get(name)]), ""]:
-        now, peak = _cold(
-            ROOT, f"+experiment={name} {more}", keep / name if keep and not more else None
-        )
-        label = f"`{name} {more}`" if more else f"`{name}`"
+        now = _cold(ROOT, f"+experiment={name} {more}", keep / name if keep and not more else None)
         row(
-            label, f"{then:.1f}", f"{now:.1f}", *(f"{x:.2f}" for x in (now / then, then_peak, peak))
+            f"`{name} {more}`" if more else f"`{name}`",
+            f"{then.seconds:.1f}",
+            f"{now.seconds:.1f}",
+            f"{now.seconds / then.seconds:.2f}",
+            f"{then.programs} to {now.programs}",
+            f"{then.peak:.2f} to {now.peak:.2f}",
         )
 
 
-def _cold(tree: Path, words: str, keep: Path | None = None) -> tuple[float, float]:
+def _cold(tree: Path, words: str, keep: Path | None = None) -> Cost:
     with tempfile.TemporaryDirectory() as out:
         where = f"cache_dir={out}/cache", f"hydra.run.dir={out}/run"
         measured = process("-m", "cortex.run", *shlex.split(words), *where, root=tree)
         if keep:
             shutil.move(Path(out, "run"), keep)
-    return measured
+        return Cost(*measured, programs=len(list(Path(out, "cache").rglob("*-cache"))))
 
 
 def _within(tree: Path) -> dict[str, str]:
