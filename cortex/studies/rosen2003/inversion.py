@@ -1,5 +1,6 @@
 """`+experiment=inversion`: Rosen (2003), sections 3.1.3 and 3.1.6."""
 
+from functools import partial
 from typing import Any, Self
 
 import jax
@@ -9,7 +10,7 @@ import xarray as xr
 from jaxtyping import Array, Float
 from pydantic import Field, model_validator
 
-from cortex.compiling import quick_jit
+from cortex.compiling import quick_jit, rehearsing
 from cortex.encoders import Pixels
 from cortex.model import TunedUnits
 from cortex.stats.intervals import identity_counts, pair_counts, resample, summarise
@@ -145,9 +146,11 @@ class Inversion(ObserverStudy, OnCalibratedStimuli, OnPeople):
             return resample(by_pair, pairs.counts)
 
         observers, widths = self.observers.values(), population.widths
-        scores = [o.accuracy(population, c2, self.ranks(), self.noise_on) for o in observers]
+        tunings = [partial(_own_unit, line, widths, o.n_afferents, o.sigma) for o in observers]
+        with rehearsing(tunings[:1]):
+            scores = [o.accuracy(population, c2, self.ranks(), self.noise_on) for o in observers]
         accuracy = pooled(scores, "morph", shares[1:-1])
-        curves = [_own_unit(line, widths, o.n_afferents, o.sigma) for o in observers]
+        curves = [tuning() for tuning in tunings]
         response = pooled(curves, "share", shares)
         headline = accuracy.sel(morph=HEADLINE_MORPH, drop=True)
 
