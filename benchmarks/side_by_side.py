@@ -17,10 +17,7 @@ from benchmarks.measure import ROOT, header, process, row
 CASES = Path(__file__).with_name("released_cases.py")
 LIBRARY = ("encoding", "rendering", "gradients", "ranking")
 # What makes an experiment do here only the work that it did in release 0.1.0.
-SAME_WORK = {
-    "inversion": "baseline=false",
-    "replicate": "n_seeds=1",
-}
+SAME_WORK = {"inversion": "baseline=false"}
 
 
 class Cost(NamedTuple):
