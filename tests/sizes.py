@@ -36,7 +36,7 @@ SIZES = {
     "angles=[-90,-45,0,45,90]",
     "holistic": f"{SMALL} n_templates=32 n_targets=3 patch_sizes=[4] patches_per_size=8",
     "training": f"{THESIS} n_steps=20 ~others.cars ~others.paperclips",
-    "score": "n_templates=3 views=[-60,0,60]",
+    "score": "",
     "size_tolerance": f"{SMALL} n_objects=8 scales=[1,0.3]",
     "calibrate": f"{SMALL} n_templates=32 n_objects=4 n_draws=1 grid.gamma=[1] grid.spread=[1,2] "
     "grid.lamp_elevation=[8]",
