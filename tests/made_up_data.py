@@ -146,14 +146,14 @@ def write_classes(folder, counts=(7, 6, 9)):
 # For the manual's commands: what writes each data set to a folder, and the settings that suit it.
 SMALL_COPIES = {
     "objects92": (write_objects92, "dataset.path=copy"),
-    "face_matching": (
-        write_face_matching,
-        "dataset.path=copy dataset.size=48 n_templates=30 views=[-90,-60,-30,0,30,60,90]",
+    "face_matching": (write_face_matching, "dataset.path=copy dataset.size=48"),
+    "face_patch_am": (
+        write_face_patch_am,
+        "dataset.path=copy dataset.window=[11,13] n_templates=3 views=[-60,0,60]",
     ),
-    "face_patch_am": (write_face_patch_am, "dataset.path=copy dataset.window=[11,13]"),
     "london": (
         write_london,
-        "dataset.path=copy dataset.size=48 dataset.controls=[] views=[-90,-60,-30,0,30,60,90]",
+        "dataset.path=copy dataset.size=48 dataset.controls=[] n_templates=3",
     ),
     "caltech101": (write_classes, "dataset.path=copy dataset.size=48 dataset.n_train=2"),
     "rdm": (write_rdm, "dataset.path=copy/it.csv dataset.images=copy/images dataset.size=48"),

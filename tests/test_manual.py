@@ -161,7 +161,7 @@ def test_a_command_runs(words, command, users_files, monkeypatch):
     small = SIZES[name].split()
     if "features=hardwired" in words:
         small = [word for word in small if not word.startswith("features.")]
-    if re.search("=(inversion|invariance) stimulus=folder", words):
+    if re.search("=(inversion|invariance|rsa) stimulus=folder", words):
         small = [
             "stimulus.size=null",
             *(w for w in small if w.startswith(("features.", "n_split"))),
